@@ -1,0 +1,25 @@
+"""Real-time musical expectation: how surprising was that note, and what comes next?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from surprise_live.engine import Engine
+    from surprise_live.errors import SurpriseError
+    from surprise_live.messages import Expectation, Note
+
+__all__ = ["Engine", "Expectation", "Note", "SurpriseError"]
+
+# Imported on first use, so that the command line answers --help without loading numba.
+_HOMES = {
+    "Engine": "engine",
+    "Expectation": "messages",
+    "Note": "messages",
+    "SurpriseError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,27 @@
+"""The one exception that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SurpriseError(Exception):
+    """Something the user can put right. The text is one line: the cause, then the remedy."""
+
+
+def reason(error: BaseException) -> str:
+    """An exception's cause in a few words, for use inside a sentence."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return " ".join(str(error).split()) or type(error).__name__
+
+
+def suggest(typed: str, known: Iterable[str]) -> str:
+    """The remedy for a name that does not exist: the nearest that does, or else all of them."""
+    known = sorted(known)
+    nearest = get_close_matches(typed, known, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {', '.join(known)}"
+
+
+def printable(text: str) -> str:
+    """Text from a file, port or client, with nothing left in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -1,0 +1,62 @@
+"""What a player does. Times are seconds, pitches are MIDI numbers, channels run from 1 to 16."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+PITCHES = 128
+PITCH_CLASS_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+
+# The ranges are checked wherever these are decoded: in settings, recordings and commands.
+Byte = Annotated[int, Meta(ge=0, le=127)]
+Channel = Annotated[int, Meta(ge=1, le=16)]
+
+
+class _Event(Struct, omit_defaults=True, gc=False):
+    time: float
+
+
+class NoteOn(_Event, tag="on"):
+    pitch: Byte
+    velocity: Byte
+    channel: Channel = 1
+    port: str = ""
+
+
+class NoteOff(_Event, tag="off"):
+    pitch: Byte
+    channel: Channel = 1
+    port: str = ""
+
+
+class Control(_Event, tag="control"):
+    controller: Byte
+    value: Byte
+    channel: Channel = 1
+    port: str = ""
+
+
+class Unplug(_Event, tag="unplug"):
+    """A port has gone, so its keys and pedal will never send their releases."""
+
+    port: str = ""
+
+
+class Forget(_Event, tag="forget"):
+    """A request to reset one voice, or all of them."""
+
+    voice: str | None = None
+
+
+Event = NoteOn | NoteOff | Control | Unplug | Forget
+
+SUSTAIN = 64
+ALL_SOUND_OFF = 120
+RESET_CONTROLLERS = 121
+ALL_NOTES_OFF = 123  # The mode messages above it, 124 to 127, end notes too.
+SWITCH_ON = 64  # The value from which a pedal or button counts as down.
+
+
+def pitch_name(pitch: int) -> str:
+    """Scientific pitch notation: 60 is C4."""
+    return f"{PITCH_CLASS_NAMES[pitch % 12]}{pitch // 12 - 1}"

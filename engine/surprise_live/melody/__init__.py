@@ -1,0 +1,1 @@
+"""Deciding, at key-down, which notes are the melody."""

@@ -1,0 +1,137 @@
+"""Everything that surprise-live says. JSON, OSC, CSV and docs/protocol.md all come from here."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct, field, json
+from numpy.typing import NDArray
+
+PROTOCOL_VERSION = 1
+
+
+def _doc(text: str) -> Meta:
+    return Meta(description=text)
+
+
+Time = Annotated[float, _doc("Seconds since the start of the file or the show")]
+Pitch = Annotated[int, _doc("MIDI note number")]
+VoiceName = Annotated[str | None, _doc("The named voice, or null for the unnamed one")]
+
+
+class Note(Struct, tag="note", gc=False):
+    """A melody note, scored at key-down."""
+
+    index: Annotated[int, _doc("Counts melody notes from 0; a requested reset restarts it")]
+    time: Time
+    pitch: Pitch
+    velocity: Annotated[int, _doc("1 to 127")]
+    surprisal: Annotated[float, _doc("Bits: -log2 of `probability`")]
+    probability: Annotated[float, _doc("Of this pitch, in the expectation before the note")]
+    entropy: Annotated[float, _doc("Bits of uncertainty before the note")]
+    timing_surprisal: Annotated[
+        float | None, _doc("Bits, of the gap before the note; null for a first note")
+    ]
+    position: Annotated[int, _doc("Melody notes since the last reset, of either kind")]
+    replaces: Annotated[
+        bool, _doc("True when it takes the place of the note before, from the same chord")
+    ] = False
+    voice: VoiceName = None
+
+
+class Expectation(Struct, tag="expectation", gc=False):
+    """What the model expects of the next melody note."""
+
+    entropy: Annotated[float, _doc("Bits of uncertainty about the next note")]
+    probabilities: Annotated[NDArray[np.float64], _doc("128 values, by pitch; none is zero")]
+    voice: VoiceName = None
+
+    def top(self, count: int = 5) -> list[tuple[int, float]]:
+        """The likeliest pitches with their probabilities, likeliest first."""
+        pitches = self.probabilities.argsort()[: -count - 1 : -1]
+        return list(zip(pitches.tolist(), self.probabilities[pitches].tolist(), strict=True))
+
+    def chroma(self) -> NDArray[np.float64]:
+        """The probability of each pitch class, from C."""
+        return np.asarray(np.bincount(_PITCH_CLASSES, self.probabilities), np.float64)
+
+
+class Key(Struct, tag="key", gc=False):
+    """Any key going down or up, melody or not. It follows that key's `note` and `expectation`."""
+
+    time: Time
+    pitch: Pitch
+    velocity: Annotated[int, _doc("0 for a release")]
+    voice: VoiceName = None
+
+
+class Pedal(Struct, tag="pedal", gc=False):
+    """The sustain pedal going down or up."""
+
+    time: Time
+    down: Annotated[bool, _doc("Whether it is now down")]
+    voice: VoiceName = None
+
+
+class Reset(Struct, tag="reset", gc=False):
+    """A voice has forgotten what it heard. The opening `expectation` follows."""
+
+    time: Time
+    cause: Annotated[str, _doc("`request` or `silence`")]
+    voice: VoiceName = None
+
+
+class Signals(Struct, tag="signals"):
+    """The present value of every signal of one voice."""
+
+    time: Time
+    values: Annotated[dict[str, float], _doc("By signal name")]
+    voice: VoiceName = None
+
+
+class Status(Struct, tag="status"):
+    """How the show is going. Sent when it changes, at most once a second."""
+
+    inputs: Annotated[list[str], _doc("The inputs that are connected")] = []
+    waiting: Annotated[list[str], _doc("The `--input` names that match no port yet")] = []
+    clients: Annotated[int, _doc("WebSocket clients")] = 0
+    arrived: Annotated[dict[str, int], _doc("Keys struck, by input")] = {}
+    ignored: Annotated[dict[str, int], _doc("Messages passed over, by reason")] = {}
+    dropped: Annotated[dict[str, int], _doc("Messages that an output could not take")] = {}
+    latency: Annotated[
+        float | None, _doc("Seconds from a recent key's arrival to its expectation going out")
+    ] = None
+    problems: Annotated[list[str], _doc("The latest things that went wrong")] = []
+
+
+class Hello(Struct, tag="hello"):
+    """The first message: what is playing, and the state so far."""
+
+    protocol: Annotated[int, _doc("The version of these messages")]
+    version: Annotated[str, _doc("Of surprise-live")]
+    model: Annotated[str, _doc("The model's name")]
+    model_hash: Annotated[str, _doc("SHA-256 of its weights")]
+    voices: Annotated[list[str], _doc("The named voices")]
+    time: Time = 0.0
+    state: Annotated[
+        list[Note | Key | Pedal | Signals | Status],
+        _doc("Recent notes, held keys and pedals, and the latest signals and status, as messages"),
+    ] = field(default_factory=list)
+    can_play: Annotated[bool, _doc("Whether this client's commands are accepted")] = False
+
+
+class Refusal(Struct, tag="refusal"):
+    """To one WebSocket client: its command or file was not accepted."""
+
+    reason: Annotated[str, _doc("The cause, as a sentence")]
+
+
+Message = Hello | Note | Expectation | Key | Pedal | Reset | Signals | Status | Refusal
+
+_PITCH_CLASSES = np.arange(128) % 12
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist()
+
+
+to_json = json.Encoder(enc_hook=_plain).encode

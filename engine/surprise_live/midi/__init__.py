@@ -1,0 +1,1 @@
+"""MIDI bytes from ports and files, turned into events."""

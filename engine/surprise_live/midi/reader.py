@@ -1,0 +1,188 @@
+"""A tolerant reader of Standard MIDI Files.
+
+Each library that we tried refuses, or silently loses notes from, files that people really have.
+This one reads past everything that does not bear on notes or their times.
+"""
+
+import heapq
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from operator import itemgetter
+
+from surprise_live import limits
+from surprise_live.errors import SurpriseError
+from surprise_live.events import Event
+from surprise_live.midi.decoder import NOTE_ON, SYSEX, Decoder
+
+_META, _SYSEX_ESCAPE = 0xFF, 0xF7
+_TRACK_NAME, _END_OF_TRACK, _TEMPO = 0x03, 0x2F, 0x51
+_DEFAULT_SECONDS_PER_BEAT = 0.5
+_WRAPPER_BYTES = 4096  # RIFF and MacBinary headers are far shorter.
+_SEQUENTIAL_FORMAT = 2
+_SHORTEST_NOTE_BYTES = 3
+_DATA_BYTES = [
+    {0xF1: 1, 0xF2: 2, 0xF3: 1}.get(status, 0) if status >= SYSEX
+    else 1 if 0xC0 <= status < 0xE0
+    else 2
+    for status in range(256)
+]  # fmt: skip
+
+# Tick, track number and message. A meta event is 0xFF, its type, then its payload.
+_Entry = tuple[int, int, bytes]
+
+
+class MidiFile:
+    """A file's bytes, decoded as they are read. Damage that was read past lands in `warnings`."""
+
+    def __init__(self, data: bytes) -> None:
+        start = data.find(b"MThd", 0, _WRAPPER_BYTES)
+        if start < 0 or len(data) < start + 14 or data.startswith(b"PK"):
+            raise SurpriseError("not a MIDI file; export it as a Standard MIDI File")
+        self._format = int.from_bytes(data[start + 8 : start + 10])
+        self._division = int.from_bytes(data[start + 12 : start + 14])
+        if self._division & (0xFF if self._division & 0x8000 else 0xFFFF) == 0:
+            raise SurpriseError("the header gives no time unit; export the file again")
+        self.warnings: set[str] = set()
+        self._tracks = list(self._chunks(data, start + 14))
+        if len(data) > _SHORTEST_NOTE_BYTES * limits.FILE_NOTES:
+            self._check_notes()
+
+    def track_names(self) -> list[str]:
+        return [self._name_of(number) for number in range(1, len(self._tracks) + 1)]
+
+    def first_beat(self) -> float:
+        """Seconds per beat at the first tempo mark."""
+        tempos = (_tempo(message) for _, _, message in self._merged(self._numbers()))
+        return next(filter(None, tempos), _DEFAULT_SECONDS_PER_BEAT)
+
+    def events(
+        self, tracks: Collection[int] | None = None, *, keep_drums: bool = False
+    ) -> Iterator[Event]:
+        """Events in time order, from all tracks or from those with the given numbers."""
+        wanted = self._numbers() if tracks is None else tracks
+        decoder = Decoder("file", keep_drums=keep_drums)
+        for time, number, message in self._timed():
+            if number in wanted or message[0] == SYSEX:
+                event = decoder.decode(message, time)
+                if event is not None:
+                    yield event
+
+    def _check_notes(self) -> None:
+        entries = chain.from_iterable(map(self._entries, self._numbers()))
+        notes = (1 for _, _, message in entries if message[0] & 0xF0 == NOTE_ON and message[2])
+        if any(islice(notes, limits.FILE_NOTES, None)):
+            raise SurpriseError(f"more than {limits.FILE_NOTES:,} notes; split the file")
+
+    def _numbers(self) -> range:
+        return range(1, len(self._tracks) + 1)
+
+    def find_tracks(self, track: str) -> list[int]:
+        """The tracks with this number, counted from 1, or this name, or this part of a name."""
+        if track.isdecimal() and int(track) in self._numbers():
+            return [int(track)]
+        names = dict(enumerate(self.track_names(), 1))
+        wanted = track.casefold()
+        found = [number for number, name in names.items() if name.casefold() == wanted]
+        if not found and not track.isdecimal():
+            found = [number for number, name in names.items() if wanted in name.casefold()]
+        if not found:
+            listing = ", ".join(f"{number} {name}".strip() for number, name in names.items())
+            raise SurpriseError(f"no track {track!r}; choose from: {listing}")
+        return found
+
+    def _name_of(self, number: int) -> str:
+        for _, _, message in self._entries(number):
+            if message[0] == _META and message[1] == _TRACK_NAME:
+                return message[2:].decode(errors="replace").strip("\0 ")
+        return ""
+
+    def _chunks(self, data: bytes, position: int) -> Iterator[bytes]:
+        """The track chunks. Searching for each one passes over unknown chunks and padding."""
+        for _ in range(limits.FILE_TRACKS + 1):
+            position = data.find(b"MTrk", position)
+            if position < 0:
+                return
+            start = position + 8
+            end = start + int.from_bytes(data[position + 4 : start])
+            following = data.find(b"MTrk", start)
+            if end > len(data):
+                self.warnings.add("the file is cut short; read as far as it goes")
+            # Some writers get the length wrong. An end-of-track mark shows where the track stops.
+            stop = len(data) if following < 0 else following
+            if not data.endswith(b"\xff\x2f\0", start, end) and data.endswith(
+                b"\xff\x2f\0", start, stop
+            ):
+                end = stop
+            yield data[start:end]
+            position = end
+        raise SurpriseError(f"more than {limits.FILE_TRACKS:,} tracks; split the file")
+
+    def _timed(self) -> Iterator[tuple[float, int, bytes]]:
+        """Every message but meta events, with its time in seconds."""
+        numbers = self._numbers()
+        sequential = self._format == _SEQUENTIAL_FORMAT
+        time = 0.0
+        for together in [[number] for number in numbers] if sequential else [list(numbers)]:
+            # Counting from the last tempo change keeps rounding errors from adding up.
+            origin_tick, origin = 0, time
+            tick_seconds = self._tick_seconds(_DEFAULT_SECONDS_PER_BEAT)
+            for tick, number, message in self._merged(together):
+                time = origin + (tick - origin_tick) * tick_seconds
+                if message[0] != _META:
+                    yield time, number, message
+                elif beat := _tempo(message):
+                    origin_tick, origin, tick_seconds = tick, time, self._tick_seconds(beat)
+
+    def _tick_seconds(self, beat: float) -> float:
+        if self._division & 0x8000:
+            frames = 256 - (self._division >> 8)
+            return 1 / ((30_000 / 1001 if frames == 29 else frames) * (self._division & 0xFF))
+        return beat / self._division
+
+    def _merged(self, numbers: Collection[int]) -> Iterator[_Entry]:
+        return iter(heapq.merge(*map(self._entries, numbers), key=itemgetter(0)))
+
+    def _entries(self, number: int) -> Iterator[_Entry]:
+        data = self._tracks[number - 1]
+        position = tick = 0
+        running = b""  # Kept across meta and SysEx events, as sequencers do despite the standard.
+        try:
+            while position < len(data):
+                delta, position = _quantity(data, position)
+                tick += delta
+                status = data[position]
+                if status in (_META, SYSEX, _SYSEX_ESCAPE):
+                    head = data[position : position + (2 if status == _META else 1)]
+                    length, start = _quantity(data, position + len(head))
+                else:
+                    head = data[position : position + 1] if status & 0x80 else running
+                    length, start = _DATA_BYTES[head[0]], position + (status >> 7)
+                    if head[0] < SYSEX:
+                        running = head
+                position = start + length
+                if position > len(data):
+                    raise IndexError
+                yield tick, number, head + data[start:position]
+                if status == _META and head[1] == _END_OF_TRACK:
+                    return
+        except IndexError:
+            if not self.warnings:
+                self.warnings.add(f"track {number} is damaged; read as far as it goes")
+
+
+def _quantity(data: bytes, position: int) -> tuple[int, int]:
+    """A variable-length number and the position after it."""
+    value = 0
+    for end in range(position + 1, position + 6):
+        byte = data[end - 1]
+        value = value << 7 | byte & 0x7F
+        if byte < 0x80:
+            return value, end
+    raise IndexError
+
+
+def _tempo(message: bytes) -> float | None:
+    """Seconds per beat, if the message sets them."""
+    if message[0] == _META and message[1] == _TEMPO and len(message) == 5:
+        return int.from_bytes(message[2:]) / 1e6
+    return None

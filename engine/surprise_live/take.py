@@ -1,0 +1,93 @@
+"""Recordings, and opening either a recording or a MIDI file as a stream of events.
+
+A recording is JSON Lines: a header, then each event as it arrived, before any filter.
+"""
+
+import codecs
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from surprise_live.errors import SurpriseError
+from surprise_live.events import Event
+from surprise_live.midi.library import Source
+from surprise_live.midi.reader import MidiFile
+from surprise_live.scoring import Scoring
+
+FORMAT_VERSION = 1
+FORMAT = "surprise-live take"
+
+_decode_event = msgspec.json.Decoder(Event).decode
+
+
+class Header(msgspec.Struct):
+    format: str
+    version: int
+    started: str
+    model_hash: str
+    scoring: msgspec.Raw  # Decoded only once the version is known to be one that we read.
+
+
+@dataclass
+class Take:
+    events: Callable[[], Iterator[Event]]  # Each call starts from the beginning.
+    warnings: set[str]  # Complete once the events have been read.
+    scoring: Scoring | None = None  # A recording's own.
+    model_hash: str | None = None
+
+    def check_model(self, digest: str) -> None:
+        if self.model_hash not in (None, digest):
+            self.warnings.add("recorded with another model, so the values differ from the show's")
+
+
+def open_take(source: Source, *, track: str | None = None, keep_drums: bool = False) -> Take:
+    data = source.read()
+    if FORMAT.encode() in data[:64]:
+        if track is not None:
+            raise SurpriseError("a recording has no tracks; leave out --track")
+        return _open_recording(data)
+    file = MidiFile(data)
+    part = None if track is None else file.find_tracks(track)
+    return Take(lambda: file.events(part, keep_drums=keep_drums), file.warnings)
+
+
+def open_path(path: Path, *, track: str | None = None, keep_drums: bool = False) -> Take:
+    """The same, for a command that takes one file: errors name it."""
+    try:
+        return open_take(Source(path), track=track, keep_drums=keep_drums)
+    except SurpriseError as error:
+        raise SurpriseError(f"{path}: {error}") from error
+
+
+def _open_recording(data: bytes) -> Take:
+    first_line, _, rest = data.removeprefix(codecs.BOM_UTF8).partition(b"\n")
+    try:
+        header = msgspec.json.decode(first_line, type=Header)
+        if header.version > FORMAT_VERSION:
+            raise SurpriseError("recorded by a newer surprise-live; upgrade to open it")
+        scoring = msgspec.json.decode(header.scoring, type=Scoring)
+    except ValueError as error:
+        raise SurpriseError(f"the first line is damaged ({error}); restore a copy") from error
+    warnings: set[str] = set()
+    return Take(lambda: _events(io.BytesIO(rest), warnings), warnings, scoring, header.model_hash)
+
+
+def _events(lines: io.BytesIO, warnings: set[str]) -> Iterator[Event]:
+    time = 0.0
+    for number, line in enumerate(lines, 2):
+        if line.isspace():
+            continue
+        try:
+            event = _decode_event(line)
+            if event.time < time:
+                raise ValueError("time goes back")
+        except ValueError as error:
+            if line.endswith(b"\n"):
+                raise SurpriseError(f"line {number} is damaged ({error}); delete it") from error
+            warnings.add("the recording is cut short; read as far as it goes")
+            return
+        time = event.time
+        yield event
