@@ -1,0 +1,77 @@
+"""Melodies to learn from, and their split by piece."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surprise_live.errors import SurpriseError
+from surprise_live.events import PITCHES
+from surprise_live.melody.line import melody_of
+from surprise_live.midi.library import Source
+from surprise_live.take import open_take
+
+SHORTEST_MELODY = 4
+# "name__03" is a stretch of one movement, and "name_part2" one player's part in it.
+_PART_OF_A_PIECE = re.compile(r"(_part\d+)?(__\d+)?$")
+_OPENING_NOTES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Melody:
+    collection: str  # The zip or folder that it came from.
+    piece: str
+    pitches: NDArray[np.int64]
+    times: NDArray[np.float64]
+
+
+def read_melody(source: Source) -> Melody:
+    line = melody_of(open_take(source).events())
+    if len(line) < SHORTEST_MELODY:
+        raise SurpriseError(f"fewer than {SHORTEST_MELODY} melody notes")
+    name = PurePath(source.name)
+    return Melody(
+        collection=source.path.stem if source.member else source.path.resolve().parent.name,
+        piece=f"{name.parent.name}/{_PART_OF_A_PIECE.sub('', name.stem)}",
+        pitches=np.array([note.pitch for note in line]),
+        times=np.array([note.time for note in line]),
+    )
+
+
+def split(melodies: Sequence[Melody], share: float | None) -> tuple[list[Melody], list[Melody]]:
+    """Training and validation melodies, with no piece on both sides.
+
+    Pieces are ranked by a hash of their name, so the split does not move with the seed. A held-out
+    melody that opens with the same intervals as a training one is a copy, and is dropped.
+    """
+    pieces = sorted({melody.piece for melody in melodies}, key=_hash)
+    if len(pieces) < 2:
+        raise SurpriseError("training needs two pieces or more, to hold one out; add MIDI files")
+    if share is None:  # About fifty pieces, within reason.
+        share = min(max(50 / len(pieces), 0.04), 0.2)
+    held_out = set(pieces[: min(max(1, round(share * len(pieces))), len(pieces) - 1)])
+    training = [melody for melody in melodies if melody.piece not in held_out]
+    validation = [melody for melody in melodies if melody.piece in held_out]
+    seen = {_opening(melody) for melody in training}
+    return training, [melody for melody in validation if _opening(melody) not in seen] or validation
+
+
+def opening_distribution(melodies: Iterable[Melody]) -> NDArray[np.float64]:
+    """How melodies begin: their first pitches, blurred the more the fewer there are."""
+    counts = np.bincount([melody.pitches[0] for melody in melodies], minlength=PITCHES)
+    distance = np.subtract.outer(np.arange(PITCHES), np.arange(PITCHES))
+    blurred = np.exp(-np.abs(distance) / 5) @ counts
+    trust = 0.8 * counts.sum() / (counts.sum() + 100)
+    return np.asarray(trust * counts / counts.sum() + (1 - trust) * blurred / blurred.sum())
+
+
+def _hash(piece: str) -> bytes:
+    return hashlib.sha256(piece.encode()).digest()
+
+
+def _opening(melody: Melody) -> bytes:
+    return np.diff(melody.pitches[:_OPENING_NOTES]).tobytes()
