@@ -1,0 +1,1 @@
+"""Scoring files, through the same Ensemble as a show."""

@@ -1,0 +1,30 @@
+"""What commands say to the user, all on standard error: standard output is for data."""
+
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from surprise_live.errors import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def say(text: str) -> None:
+    with suppress(OSError):  # A closed terminal must not stop a show.
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def complain(text: str) -> None:
+    say(f"surprise-live: {text}")
+
+
+def progress_bar(*, hidden: bool = False) -> "Progress":
+    """Drawn only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    disable = hidden or not sys.stderr.isatty()
+    return Progress(
+        console=Console(stderr=True), transient=True, redirect_stdout=False, disable=disable
+    )

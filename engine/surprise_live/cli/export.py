@@ -1,0 +1,26 @@
+"""`export`: a recording as a MIDI file."""
+
+from pathlib import Path
+
+import click
+
+from surprise_live.cli import options
+from surprise_live.cli.console import complain, say
+from surprise_live.files import check_new, write_whole
+
+
+@click.command()
+@click.argument("recording", type=options.FILE)
+@click.option("--out", type=options.FILE, required=True, help="The MIDI file to write.")
+@options.overwrite
+def export(recording: Path, out: Path, overwrite: bool) -> None:
+    """Convert a recording to a MIDI file."""
+    from surprise_live.midi.writer import to_midi_file
+    from surprise_live.take import open_path
+
+    check_new(out, overwrite=overwrite)
+    take = open_path(recording)
+    write_whole(out, to_midi_file(take.events()))
+    for warning in sorted(take.warnings):
+        complain(f"{recording}: {warning}")
+    say(f"wrote {out}")

@@ -1,0 +1,1 @@
+"""Running a show: threads, settings and recording."""

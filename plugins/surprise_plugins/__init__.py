@@ -1,0 +1,1 @@
+"""The plugins that ship with surprise-live, found through entry points like any others."""

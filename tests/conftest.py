@@ -1,0 +1,67 @@
+import os
+import shutil
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from surprise_live import Engine
+from tests.support import OscReceiver, Running, needs
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public corpora and listener data, which is not part of the project."""
+    folder = Path(os.environ.get("SURPRISE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    needs(folder.is_dir(), f"no data at {folder}; set SURPRISE_DATA")
+    return folder
+
+
+@pytest.fixture
+def engine():
+    return Engine()
+
+
+@pytest.fixture
+def start():
+    """Starts the installed command as a server, and stops it after the test."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Running(*arguments, **options))
+        return started[-1].wait_until_serving()
+
+    yield start
+    for running in started:
+        running.kill()
+
+
+@pytest.fixture
+def osc():
+    with OscReceiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture(scope="session")
+def jack_server():
+    needs(shutil.which("jackd"), "jackd is not installed")
+    name = f"test-{uuid.uuid4().hex[:8]}"
+    command = ["jackd", "-r", "-n", name, "-d", "dummy", "-p", "256"]
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    subprocess.run(["jack_wait", "-s", name, "-w", "-t", "20"], check=True, capture_output=True)
+    yield name
+    server.terminate()
+    server.wait()
+
+
+@pytest.fixture
+def jack(jack_server, monkeypatch):
+    """mido's backend for a JACK server of our own. Commands started by the test use it too."""
+    import mido
+
+    pytest.importorskip("rtmidi")
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", jack_server)
+    yield mido.Backend("mido.backends.rtmidi/UNIX_JACK")
+    time.sleep(0.05)  # Lets JACK finish removing this test's ports.
