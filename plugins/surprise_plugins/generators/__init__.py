@@ -1,0 +1,1 @@
+"""Generators: notes from a forked predictor."""

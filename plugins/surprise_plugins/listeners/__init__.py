@@ -1,0 +1,1 @@
+"""Listeners: playing in, named signals out."""

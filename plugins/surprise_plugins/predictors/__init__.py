@@ -1,0 +1,1 @@
+"""Predictors other than the bundled LSTM."""
