@@ -126,6 +126,11 @@ class Engine:
         self._pedal = down
         self._tracker.pedal(down, time)
 
+    def set_beat(self, seconds: float) -> None:
+        """The length of a beat, for models that count in beats. The bundled one needs none."""
+        self.predictor.set_beat(seconds)
+        self._spare = None
+
     @property
     def expectation(self) -> Expectation:
         """The distribution of the next melody pitch. Later notes do not change the result."""

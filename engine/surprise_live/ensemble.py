@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from surprise_live.engine import Engine
-from surprise_live.events import SWITCH_ON, Control, Event, Forget, NoteOff, NoteOn
+from surprise_live.events import SWITCH_ON, Control, Event, Forget, NoteOff, NoteOn, Tempo
 from surprise_live.messages import Message
 from surprise_live.plugins import Predictor
 from surprise_live.scoring import Scoring
@@ -38,6 +38,10 @@ class Ensemble:
             return self._control(event)
         if isinstance(event, Forget):
             return self._reset(event.time, event.voice)
+        if isinstance(event, Tempo):
+            for voice in self.voices.values():
+                voice.engine.set_beat(event.beat)
+            return iter(())
         return (m for voice in self.voices.values() for m in voice.unplug(event.port, event.time))
 
     def wait(self, time: float) -> Iterator[Message]:

@@ -48,7 +48,13 @@ class Forget(_Event, tag="forget"):
     voice: str | None = None
 
 
-Event = NoteOn | NoteOff | Control | Unplug | Forget
+class Tempo(_Event, tag="tempo"):
+    """A file's first tempo, which is all that a model may know of its beat."""
+
+    beat: Annotated[float, Meta(gt=0)]  # Seconds.
+
+
+Event = NoteOn | NoteOff | Control | Unplug | Forget | Tempo
 
 SUSTAIN = 64
 ALL_SOUND_OFF = 120

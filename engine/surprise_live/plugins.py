@@ -43,6 +43,13 @@ class Predictor(Protocol):
         """The probability of the gap from the last note to `time`, if the model has one."""
         return None
 
+    def gap_distribution(self) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
+        """Possible gaps before the next note, in seconds, and their probabilities."""
+        return None
+
+    def set_beat(self, seconds: float) -> None:
+        """A file's first tempo, for a model that counts in beats. It outlasts `reset`."""
+
     def settle(self, time: float) -> bool:
         """The last note has ended at `time`. Returns whether that changed `probabilities`."""
         return False

@@ -51,8 +51,10 @@ class Player:
             for count, event in enumerate(events):
                 event.time += offset
                 clock.horizon = event.time
-                if count == 0:
-                    self._begin(offset, event.time)
+                if count == 0 and clock.is_running:
+                    self._submit(Forget(offset))  # What came before is not part of this piece.
+                if not ports:  # Nothing has sounded yet: cut a long lead-in short.
+                    clock.start(max(clock.now(), event.time - _LONGEST_LEAD_IN))
                 wait = clock.seconds_until(event.time)
                 if isinstance(event, NoteOn):
                     ports.add(event.port)
@@ -71,8 +73,3 @@ class Player:
                 self._submit(Unplug(last, port))
             clock.start(max(last, offset))
             clock.horizon = math.inf
-
-    def _begin(self, offset: float, first: float) -> None:
-        if self._clock.is_running:
-            self._submit(Forget(offset))  # What came before is not part of this piece.
-        self._clock.start(max(offset, first - _LONGEST_LEAD_IN))

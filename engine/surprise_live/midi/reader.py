@@ -11,7 +11,7 @@ from operator import itemgetter
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError
-from surprise_live.events import Event
+from surprise_live.events import Event, Tempo
 from surprise_live.midi.decoder import NOTE_ON, SYSEX, Decoder
 
 _META, _SYSEX_ESCAPE = 0xFF, 0xF7
@@ -50,19 +50,19 @@ class MidiFile:
     def track_names(self) -> list[str]:
         return [self._name_of(number) for number in range(1, len(self._tracks) + 1)]
 
-    def first_beat(self) -> float:
-        """Seconds per beat at the first tempo mark."""
-        tempos = (_tempo(message) for _, _, message in self._merged(self._numbers()))
-        return next(filter(None, tempos), _DEFAULT_SECONDS_PER_BEAT)
-
     def events(
         self, tracks: Collection[int] | None = None, *, keep_drums: bool = False
     ) -> Iterator[Event]:
         """Events in time order, from all tracks or from those with the given numbers."""
         wanted = self._numbers() if tracks is None else tracks
         decoder = Decoder("file", keep_drums=keep_drums)
+        has_tempo = False
         for time, number, message in self._timed():
-            if number in wanted or message[0] == SYSEX:
+            if message[0] == _META:
+                if not has_tempo and (beat := _tempo(message)):
+                    has_tempo = True
+                    yield Tempo(time, beat)
+            elif number in wanted or message[0] == SYSEX:
                 event = decoder.decode(message, time)
                 if event is not None:
                     yield event
@@ -118,7 +118,7 @@ class MidiFile:
         raise SurpriseError(f"more than {limits.FILE_TRACKS:,} tracks; split the file")
 
     def _timed(self) -> Iterator[tuple[float, int, bytes]]:
-        """Every message but meta events, with its time in seconds."""
+        """Every message, with its time in seconds."""
         numbers = self._numbers()
         sequential = self._format == _SEQUENTIAL_FORMAT
         time = 0.0
@@ -128,9 +128,8 @@ class MidiFile:
             tick_seconds = self._tick_seconds(_DEFAULT_SECONDS_PER_BEAT)
             for tick, number, message in self._merged(together):
                 time = origin + (tick - origin_tick) * tick_seconds
-                if message[0] != _META:
-                    yield time, number, message
-                elif beat := _tempo(message):
+                yield time, number, message
+                if message[0] == _META and (beat := _tempo(message)):
                     origin_tick, origin, tick_seconds = tick, time, self._tick_seconds(beat)
 
     def _tick_seconds(self, beat: float) -> float:

@@ -132,6 +132,12 @@ def gap_class(context: Context, time: float) -> int:
     return _ratio_class(_log_gap(context, time) - context.memory.log_gaps[0])
 
 
+def gap_seconds(context: Context) -> NDArray[np.float64]:
+    """The gap at the middle of each class that `gap_class` gives."""
+    octaves = (np.arange(RATIOS) - _WIDEST_RATIO) / _CLASSES_PER_OCTAVE
+    return np.exp2(octaves + float(context["memory"]["log_gaps"][0]))
+
+
 @kernel
 def interval_class(semitones: int) -> int:
     return min(max(semitones, -WIDEST_INTERVAL), WIDEST_INTERVAL) + WIDEST_INTERVAL

@@ -17,6 +17,7 @@ from surprise_live.model.features import (
     VOCABULARY,
     describe,
     gap_class,
+    gap_seconds,
     interval_class,
 )
 from surprise_live.model.kernels import Floats, Stack, StackState
@@ -82,6 +83,11 @@ class LstmPredictor(Predictor):
 
     def timing_probability(self, time: float) -> float | None:
         return self._gap_probability(self._state, time) or None
+
+    def gap_distribution(self) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
+        state = self._state[0]
+        probabilities = state["gap_probabilities"].copy()
+        return (gap_seconds(state["context"]), probabilities) if probabilities[0] else None
 
     def observe(self, pitch: int, time: float, velocity: int) -> None:
         if not self._prepared:
