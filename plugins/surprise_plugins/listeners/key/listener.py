@@ -1,0 +1,57 @@
+"""The `key` listener: the key finder's answer, as signals."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from surprise_live.live.settings import convert
+from surprise_live.messages import Expectation, Key, Note, Pedal, Reset
+from surprise_live.plugins import Listener, SignalSpec
+from surprise_live.scoring import Table
+from surprise_plugins.listeners.key.finder import KeyFinder
+
+_LENTS = "LeNTS, made recurrent"
+
+
+class Options(Table):
+    melody_only: bool = False
+
+
+class KeyListener(Listener):
+    signals = {
+        "tonic": SignalSpec("pitch class of the likeliest key; C is 0", 0, 11, _LENTS),
+        "mode": SignalSpec("1 if that key is major, 0 if minor", source=_LENTS),
+        "key_clarity": SignalSpec("probability of that key, among all 24"),
+        "scale_degree": SignalSpec("semitones from the tonic up to the last melody note", 0, 11),
+    }
+
+    def __init__(self, table: Mapping[str, Any] | None = None) -> None:
+        self._melody_only = convert(table or {}, Options, "[plugin.key]").melody_only
+        self._finder = KeyFinder()
+        self._rewound = self._finder  # As it was before the last melody note.
+        self._pitch: int | None = None
+
+    def hear(self, message: Note | Expectation | Key | Pedal | Reset) -> None:
+        match message:
+            case Note():
+                self._pitch = message.pitch
+                if self._melody_only:
+                    if message.replaces:
+                        self._finder = self._rewound
+                    self._rewound = self._finder.fork()
+                    self._finder.observe(message.pitch, message.time)
+            case Key() if message.velocity and not self._melody_only:
+                self._finder.observe(message.pitch, message.time)
+            case Reset():
+                self._finder.reset()
+                self._pitch = None
+
+    def read(self, time: float) -> Mapping[str, float]:
+        if self._pitch is None:
+            return {}
+        finder = self._finder
+        return {
+            "tonic": float(finder.tonic),
+            "mode": float(finder.is_major),
+            "key_clarity": min(finder.probabilities.item(finder.key), 1.0),
+            "scale_degree": float((self._pitch - finder.tonic) % 12),
+        }
