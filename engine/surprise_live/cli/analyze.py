@@ -2,52 +2,120 @@
 
 import io
 import sys
+from collections.abc import Sequence
+from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+from click import option
 
 from surprise_live.cli import options
 from surprise_live.cli.console import complain, progress_bar
+from surprise_live.errors import SurpriseError
+from surprise_live.files import check_new
+
+if TYPE_CHECKING:
+    from surprise_live.analysis.roll import Roll
+
+PLOT_FILES = 8
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=options.FILE)
-@click.option(
-    "--format", "table", type=click.Choice(["csv", "jsonl"]), default="csv", show_default=True
-)
-@click.option("--distribution", is_flag=True, help="Add the 128 probabilities after each note.")
-@click.option("--jobs", type=click.IntRange(1), help="Processes to use.  [default: one a core]")
+@option("--format", "table", type=click.Choice(["csv", "jsonl"]), default="csv", show_default=True)
+@option("--summary", is_flag=True, help="Print a row for each file, with its means.")
+@option("--distribution", is_flag=True, help="Add the 128 probabilities after each note.")
+@options.listen
+@option("--plot", type=options.FILE, help="Also draw a piano roll, as .png, .svg or .pdf.")
+@options.overwrite
+@option("--jobs", type=click.IntRange(1), help="Processes to use.  [default: one a core]")
 @options.track
+@option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME|FILE",
+    help="The predictor; repeat it to compare several.  [default: lstm]",
+)
 @options.scoring
 def analyze(
     paths: tuple[Path, ...],
     table: str,
+    summary: bool,
     distribution: bool,
+    plot: Path | None,
+    overwrite: bool,
     jobs: int | None,
     track: str | None,
+    models: tuple[str, ...],
     config: Path | None,
     **typed: Any,
 ) -> int:
     """Score MIDI files, recordings, folders and zips."""
-    from surprise_live.analysis import batch, tables
-    from surprise_live.live.settings import resolve
+    if summary and distribution:
+        raise click.UsageError("A --summary has no notes to give a --distribution for.")
+    if plot:
+        _check_plot(plot, overwrite)
+
+    from surprise_live.analysis.batch import score_all
+    from surprise_live.analysis.job import Job
     from surprise_live.midi.library import find_sources
 
-    job = batch.Job(options.given(typed), config, track, table == "csv", distribution)
-    batch.predictor_for(resolve(job.options, config).model)  # A bad model fails once, not per file.
     sources = find_sources(paths)
+    job = Job(
+        options=options.given(typed),
+        config=config,
+        models=list(dict.fromkeys(models)),
+        track=track,
+        csv=table == "csv",
+        summary=summary,
+        distribution=distribution,
+        drawn=sources[:PLOT_FILES] if plot else (),
+    )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    if job.csv:
-        print(",".join(tables.csv_header(distribution=distribution)))
+    job.table.write_header(sys.stdout)  # Loads the models, so that a bad one fails only once.
 
-    failed = False
-    with progress_bar(hidden=sys.stdout.isatty()) as bar:
-        outcomes = batch.score_all(sources, job, sys.stdout, jobs)
+    failed, rolls = False, []
+    with (
+        progress_bar(hidden=sys.stdout.isatty()) as bar,
+        closing(score_all(sources, job, sys.stdout, jobs)) as outcomes,
+    ):
         for outcome in bar.track(outcomes, len(sources), description="Scoring"):
             for problem in [outcome.error] if outcome.error else outcome.warnings:
                 complain(f"{outcome.name}: {problem}")
             failed |= bool(outcome.error)
+            rolls += [outcome.roll] if outcome.roll else []
     sys.stdout.flush()
+    if plot and rolls:
+        _draw(rolls, plot, len(sources))
     return int(failed)
+
+
+# The other commands play one model; here the repeatable option above takes that one's place.
+analyze.params = [parameter for parameter in analyze.params if parameter.name != "model"]
+
+
+def _check_plot(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() not in _PLOT_SUFFIXES:
+        raise SurpriseError(f"cannot draw {path}; end its name with {', '.join(_PLOT_SUFFIXES)}")
+    check_new(path, overwrite=overwrite)
+    if not find_spec("matplotlib"):
+        raise SurpriseError(
+            f"--plot needs matplotlib; add it with: {sys.executable} -m pip install matplotlib"
+        )
+
+
+def _draw(rolls: Sequence["Roll"], path: Path, files: int) -> None:
+    from surprise_live.analysis import plot
+    from surprise_live.analysis.roll import MOST_NOTES
+
+    plot.save(rolls, path)
+    if files > PLOT_FILES:
+        complain(f"{path} shows the first {PLOT_FILES} of {files:,} files; name others to see them")
+    for roll in rolls:
+        if roll.is_cut:
+            complain(f"{roll.name}: only the first {MOST_NOTES:,} notes are drawn")

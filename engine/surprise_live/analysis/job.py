@@ -1,0 +1,72 @@
+"""What `analyze` does with each file."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TextIO
+
+from surprise_live.analysis.roll import Roll
+from surprise_live.analysis.rows import Row
+from surprise_live.analysis.scorer import Scorer
+from surprise_live.analysis.tables import Table
+from surprise_live.errors import SurpriseError
+from surprise_live.live.settings import resolve
+from surprise_live.midi.library import Source
+from surprise_live.scoring import Scoring
+from surprise_live.take import open_take
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    warnings: Sequence[str] = ()
+    error: str | None = None
+    roll: Roll | None = None
+
+
+@dataclass
+class Job:
+    options: Mapping[str, Any]
+    config: Path | None
+    models: Sequence[str]  # Empty to take the one in the settings.
+    track: str | None
+    csv: bool
+    summary: bool
+    distribution: bool
+    drawn: Collection[Source] = ()
+
+    @cached_property
+    def scorers(self) -> list[Scorer]:
+        return self._scorers_for(None)
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(self.csv, self.summary, self.distribution, self.scorers[0].signal_names)
+
+    def run(self, source: Source, out: TextIO) -> Outcome:
+        """Write one file's rows to `out`, and say how it went."""
+        try:
+            keep_drums = self.scorers[0].settings.keep_drums
+            take = open_take(source, track=self.track, keep_drums=keep_drums)
+            scorers = self._scorers_for(take.scoring) if take.scoring else self.scorers
+            scored: list[tuple[Scorer, Iterator[Row]]] = []
+            roll = Roll(source.name, take.events()) if source in self.drawn else None
+            for scorer in scorers:
+                take.check_model(scorer.predictor.digest)
+                rows = scorer.rows(take.events())
+                scored.append((scorer, roll.follow(scorer, rows) if roll else rows))
+            self.table.write(source.name, scored, out)
+        except SurpriseError as error:
+            return Outcome(source.name, error=str(error))
+        return Outcome(source.name, sorted(take.warnings), roll=roll)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled kernels cannot be sent to another process, so it makes its own scorers."""
+        return {name: value for name, value in vars(self).items() if name != "scorers"}
+
+    def _scorers_for(self, recorded: Scoring | None) -> list[Scorer]:
+        choices: Iterable[dict[str, str]] = [{"model": model} for model in self.models] or [{}]
+        return [
+            Scorer(resolve({**self.options, **choice}, self.config, recorded)) for choice in choices
+        ]
