@@ -18,7 +18,7 @@ _MINOR = {
 def accompany(
     pitches: np.ndarray, times: np.ndarray, key: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The melody over chords that fit it, in blocks or arpeggios. Some of the time, chords alone."""
+    """The melody over chords that fit it, in blocks or arpeggios; sometimes the chords alone."""
     chords = _MAJOR if key < 12 else _MINOR
     members = np.array([[degree in chord for degree in range(12)] for chord in chords])
     readiness = np.array(list(chords.values()))

@@ -78,7 +78,7 @@ def train(songs: list[Song], steps: int, seed: int) -> Network:
 @click.command(help=__doc__)
 @click.option("--out", type=Path, required=True)
 @click.option("--overwrite", is_flag=True)
-@click.option("--steps", type=click.IntRange(20), default=3000, show_default=True)
+@click.option("--steps", type=click.IntRange(20), default=6000, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 def main(out: Path, overwrite: bool, steps: int, seed: int) -> None:
     try:
