@@ -1,0 +1,152 @@
+"""The live view: the last notes, what is expected next, and how the show is going."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from rich.cells import cell_len, set_cell_size
+
+from surprise_live.errors import printable
+from surprise_live.live.settings import Settings
+from surprise_live.messages import Expectation, Hello, Message, Note, Reset, Status
+from surprise_live.plugins import Output
+from surprise_plugins.outputs.terminal import lines
+from surprise_plugins.outputs.terminal.screen import Screen
+
+NOTES_SHOWN = 8
+_PROBLEMS_SHOWN = 3
+_BAR_CELLS = 32
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+# The terminal's own colours, which suit its background. None of them is the only sign of anything.
+_PLAIN, _BOLD, _DIM, _YELLOW, _MAGENTA, _CYAN = "", "1", "2", "33", "35", "36"
+_NOTABLE_BITS, _STARTLING_BITS = 4, 7
+
+Row = list[tuple[str, str]]  # Pairs of style and text.
+
+
+class View(Output):
+    """Taking a message only files it, which costs less than waking a worker would."""
+
+    immediate = True
+
+    def __init__(self, settings: Settings, *, colour: bool) -> None:
+        self._settings, self._colour = settings, colour
+        self._model = ""
+        self._history: deque[Note | Reset] = deque(maxlen=NOTES_SHOWN)
+        self._expectations: dict[str | None, Expectation] = {}
+        self._status = Status()
+        self._changed = False
+        self._screen = Screen(self.compose)
+
+    def send(self, message: Message) -> None:
+        match message:
+            case Note():
+                if message.replaces:
+                    self._withdraw(message.voice)
+                self._history.append(message)
+            case Expectation():
+                self._expectations[message.voice] = message
+            case Reset():
+                self._history.append(message)
+            case Status():
+                self._status = message
+            case Hello():
+                self._model = message.model
+            case _:
+                return
+        self._changed = True
+
+    def flush(self) -> None:
+        if self._changed:
+            self._changed = False
+            self._screen.refresh()
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def compose(self, width: int, height: int) -> list[str]:
+        """Rows that fit. A short terminal loses the older notes first, and then the last rows."""
+        if not self._model:
+            return []
+        title = _labelled("page", f"http://{self._settings.address()}/")
+        title.append((_DIM, f"  model {self._model}  Ctrl-C stops"))
+        # list() copies in one step, so the note path can go on filing.
+        below = [*map(_expectation_row, list(self._expectations.values())), [], title]
+        below += _status_rows(self._status, self._settings)
+
+        room = min(max(height - len(below), 1), NOTES_SHOWN)
+        notes = [_history_row(past, width) for past in list(self._history)[-room:]]
+        notes = notes or [_labelled("", "no notes yet", _DIM)]
+        rows = [[]] * (room - len(notes)) + notes + below
+        return [self._render(row, width) for row in rows[:height]]
+
+    def _withdraw(self, voice: str | None) -> None:
+        for past in reversed(self._history):
+            if past.voice == voice:
+                self._history.remove(past)
+                return
+
+    def _render(self, row: Row, width: int) -> str:
+        rendered = ""
+        for style, text in row:
+            if not text.isprintable():
+                text = printable(text)
+            cells = cell_len(text)
+            if cells > width:
+                text = set_cell_size(text, width - 1) + "…" if width > 0 else ""
+            rendered += f"\x1b[{style}m{text}\x1b[m" if style and self._colour else text
+            width -= cells
+        return rendered
+
+
+def _history_row(past: Note | Reset, width: int) -> Row:
+    if isinstance(past, Reset):
+        return [(_DIM, lines.reset_text(past))]
+    text, mark, bits = lines.note_text(past), lines.voice_mark(past.voice), past.surprisal
+    cells = max(0, min(width - len(text) - len(mark), _BAR_CELLS))
+    style = _CYAN if bits < _NOTABLE_BITS else _YELLOW if bits < _STARTLING_BITS else _MAGENTA
+    bar = _bar(bits / lines.FULL_BAR_BITS, cells)
+    return [(_PLAIN, text), (style, bar.ljust(cells) if mark else bar), (_DIM, mark)]
+
+
+def _bar(fraction: float, cells: int) -> str:
+    whole, eighths = divmod(round(min(fraction, 1) * cells * 8), 8)
+    return "█" * whole + _EIGHTHS[eighths].strip()
+
+
+def _expectation_row(expectation: Expectation) -> Row:
+    first, *others = (lines.likely_text(*guess) for guess in expectation.top(3))
+    return [
+        *_labelled("next", first, _BOLD),
+        (_PLAIN, "".join(f"   {other}" for other in others)),
+        (_DIM, f"   entropy {expectation.entropy:.2f} bits{lines.voice_mark(expectation.voice)}"),
+    ]
+
+
+def _status_rows(status: Status, settings: Settings) -> Iterator[Row]:
+    for name in status.waiting:
+        yield _labelled("waiting", f"for an input named {name}", _YELLOW)
+    for name, keys in (dict.fromkeys(status.inputs, 0) | status.arrived).items():
+        yield _labelled("input", f"{_count(keys, 'key')} from {name}")
+    if not (status.waiting or status.inputs or status.arrived):
+        yield _labelled("input", "none yet")
+
+    targets = [f"OSC to {target}" for target in settings.osc]
+    targets += [f"MIDI to {settings.midi_out}"] * bool(settings.midi_out)
+    yield _labelled("output", ", ".join([_count(status.clients, "WebSocket client"), *targets]))
+    latency = "not known yet" if status.latency is None else f"{status.latency * 1000:.2f} ms"
+    yield _labelled("latency", latency + ", nothing dropped" * (not status.dropped))
+
+    for label, counts in (("dropped", status.dropped), ("ignored", status.ignored)):
+        for cause, count in counts.items():
+            yield _labelled(label, f"{count:,}: {cause}", _YELLOW)
+    for problem in status.problems[-_PROBLEMS_SHOWN:]:
+        yield _labelled("problem", problem, _MAGENTA)
+
+
+def _labelled(label: str, text: str, style: str = _PLAIN) -> Row:
+    return [(_DIM, f"{label:>10}  "), (style, text)]
+
+
+def _count(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
