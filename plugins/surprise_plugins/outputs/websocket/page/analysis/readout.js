@@ -1,0 +1,55 @@
+// The large figures: the last note, the next one, the key, and the duet's target.
+
+import { heatColour } from "../colour.js";
+import { find, setText } from "../dom.js";
+import { percent, pitchName } from "../music.js";
+
+export class Readout {
+  #slider = find("target");
+  #duet = null;
+
+  constructor(hands) {
+    const ramp = [0, 0.25, 0.5, 0.75, 1].map(heatColour);
+    find("ramp").style.background = `linear-gradient(90deg, ${ramp})`;
+    this.#slider.oninput = () => {
+      hands.send({ type: "set", name: "surprise", value: this.#slider.valueAsNumber });
+    };
+  }
+
+  update({ lead, key, tint, duet }) {
+    const note = lead.lastNote;
+    setText(find("surprisal"), note?.surprisal.toFixed(1) ?? "–");
+    setText(find("odds"), note ? describe(note) : "No note yet");
+    // The darkest blue is too dim for thin figures.
+    find("surprisal").style.color = note ? heatColour(Math.max(0.12, note.heat)) : "";
+    find("ramp").style.setProperty("--heat", note?.heat ?? 0);
+
+    const next = lead.likely.slice(0, 3).map(({ pitch }) => pitchName(pitch));
+    setText(find("entropy"), lead.entropy?.toFixed(1) ?? "–");
+    setText(find("likeliest"), next.length ? `Expecting ${next.join(", ")}` : "");
+
+    find("tonality").hidden = !key;
+    setText(find("key"), key?.name ?? "");
+    find("key").style.color = tint;
+
+    find("duet").hidden = !duet;
+    if (duet) this.#showDuet(duet);
+  }
+
+  #showDuet(duet) {
+    const slider = this.#slider;
+    // An echo of an earlier value must not pull the slider from under a finger.
+    if (duet !== this.#duet && !slider.matches(":active")) {
+      slider.value = duet.surprise;
+      this.#duet = duet;
+    }
+    const state = duet.playing ? "playing" : "listening";
+    setText(find("target-bits"), `${slider.valueAsNumber.toFixed(1)} bits, ${state}`);
+  }
+}
+
+function describe({ pitch, probability, voice }) {
+  const odds = Number((1 / probability).toPrecision(2)).toLocaleString("en");
+  const chance = probability >= 0.02 ? `${percent(probability)} likely` : `1 chance in ${odds}`;
+  return `${voice === null ? "" : `${voice}: `}${pitchName(pitch)}, ${chance}`;
+}

@@ -1,0 +1,49 @@
+// Wires the connection, the show, the sound and one view together, and runs the frames.
+
+import { AnalysisView } from "./analysis/view.js";
+import { Connection } from "./connection.js";
+import { find, notify, setText } from "./dom.js";
+import { Hands } from "./hands.js";
+import { readOptions } from "./options.js";
+import { Show } from "./show.js";
+import { Sound } from "./sound.js";
+import { StageView } from "./stage/view.js";
+
+const seconds = () => performance.now() / 1000;
+
+const options = readOptions(location.search, notify);
+document.documentElement.className = options.transparent ? "transparent" : "";
+document.body.prepend(find(`${options.view}-view`).content);
+
+const show = new Show(options);
+const sound = new Sound(find("sound"), options.sound);
+const connection = new Connection(options.token, {
+  onMessage(message) {
+    show.follow(message, seconds());
+    sound.follow(message);
+    if (message.type === "hello") showConnection(message.can_play ? "Live" : "Watching");
+    if (message.type === "refusal") notify(message.reason);
+  },
+  onLoss() {
+    show.interrupt(seconds());
+    sound.releaseAll();
+    showConnection("Reconnecting");
+  },
+});
+const hands = new Hands(connection, sound);
+const view = new (options.view === "stage" ? StageView : AnalysisView)(show, hands, options);
+
+function showConnection(state) {
+  setText(find("connection"), state);
+  find("connection").dataset.state = state;
+  for (const control of document.querySelectorAll(".plays")) control.disabled = state !== "Live";
+}
+
+function frame() {
+  requestAnimationFrame(frame); // First, so that one bad frame cannot end the show.
+  show.advance(seconds());
+  view.draw();
+}
+
+showConnection("Connecting");
+requestAnimationFrame(frame);

@@ -1,0 +1,145 @@
+// Silk: the melody as a ribbon of threads. It billows where a note surprised, and ahead of the
+// present it parts, each thread reaching for a pitch that might come next.
+
+import { faded, heatColour } from "../colour.js";
+import { approach, chance, mix, smoothstep, TURN } from "../maths.js";
+import { PITCHES } from "../music.js";
+import { evenly } from "../surface.js";
+import { register } from "./stage.js";
+
+const THREADS = 72;
+const COLUMNS = 72;
+const SECONDS = 6;
+const PRESENT = 0.7; // Of the width.
+const MOST_NOTES = 96;
+
+export class Silk {
+  #reach = new Float32Array(THREADS).fill(64); // The pitch at each thread's end.
+  #drawn = 0;
+
+  place({ width, height }, show, pitch, age) {
+    return [PRESENT * width * (1 - age / SECONDS), height * (0.5 - 0.8 * register(show, pitch))];
+  }
+
+  draw(stage, show) {
+    const { pen, width, height, unit } = stage;
+    const notes = show.recent(SECONDS + 2, MOST_NOTES);
+    const columns = this.#columns(stage, show, notes);
+    const head = columns.at(-1);
+    this.#reachForExpectation(show);
+
+    stage.haze(0.3 * width, height / 2, width, heatColour(0.1), 0.16 + 0.14 * show.energy, height);
+    stage.haze(0.88 * width, head.melody, 0.5 * width, show.tint, 0.16, 0.8 * height);
+    stage.stars(show.now, 60);
+
+    const past = columns.map(({ heat }, index) =>
+      faded(heatColour(heat), smoothstep(-14, 30, index)),
+    );
+    const behind = evenly(pen.createLinearGradient(0, 0, head.x, 0), past);
+    const future = [past.at(-1), show.tint, show.tint, faded(show.tint, 0.6), faded(show.tint, 0)];
+    const ahead = evenly(pen.createLinearGradient(head.x, 0, width, 0), future);
+
+    pen.lineWidth = 1.5 * unit;
+    for (let thread = 0; thread < THREADS; thread++) {
+      const share = thread / (THREADS - 1);
+      const y = this.#drawPast(stage, columns, share, behind);
+      const [, end] = this.place(stage, show, this.#reach[thread], 0);
+      const sway = 14 * unit * Math.sin(show.now * 0.9 + 9 * share);
+      const bend = mix(head.x, width, 0.3 + 0.08 * Math.sin(5 * share + show.now * 0.4));
+      stage.ink(ahead, 0.34);
+      pen.beginPath();
+      pen.moveTo(head.x, y);
+      pen.bezierCurveTo(bend, y, bend, end + sway, width, end);
+      pen.stroke();
+    }
+    for (const note of notes.slice(-40)) this.#drawNote(stage, show, note);
+  }
+
+  /** The ribbon's shape at even steps of time: a close line through the melody and a lazy one. */
+  #columns(stage, show, notes) {
+    const { now } = show;
+    const before = show.melody.at(-notes.length - 1) ?? notes[0];
+    const first = before?.pitch ?? (show.low + show.high) / 2;
+    const arrivals = notes.map((note) => approach(now - note.at, 0.09));
+    return Array.from({ length: COLUMNS + 1 }, (_, column) => {
+      const age = SECONDS * (1 - column / COLUMNS);
+      let [close, lazy, swell, warmth, weight, previous] = [first, first, 0, 0, 0.05, first];
+      notes.forEach(({ at, pitch, heat }, index) => {
+        const since = now - age - at;
+        const step = (pitch - previous) * arrivals[index];
+        previous = pitch;
+        if (since < -1.5) return;
+        close += step * smoothstep(-0.42, 0.06, since);
+        lazy += step * smoothstep(-1, 1.3, since);
+        if (since > 1.5) return;
+        const near = arrivals[index] * Math.exp(-((since / 0.3) ** 2)) * (0.2 + 2 * heat ** 2);
+        swell += arrivals[index] * Math.exp(-((since / 0.6) ** 2)) * (0.08 + heat ** 2);
+        warmth += near * heat;
+        weight += near;
+      });
+      const [x, melody] = this.place(stage, show, close, age);
+      const open = approach(age + 0.01, 0.55); // The threads gather at the present.
+      const time = now - age;
+      return {
+        x,
+        melody,
+        lag: open * (this.place(stage, show, lazy, age)[1] - melody),
+        breadth: open * stage.height * (0.075 + 0.24 * Math.tanh(swell) + 0.04 * show.tension),
+        twist: 1.5 * time + 0.9 * Math.sin(0.8 * time) + 0.35 * now,
+        heat: warmth / weight,
+      };
+    });
+  }
+
+  /** Returns the height at which the thread reaches the present. */
+  #drawPast(stage, columns, share, colours) {
+    const { pen } = stage;
+    const angle = 0.8 * TURN * share;
+    let [lastX, lastY] = [0, null];
+    stage.ink(colours, 0.3 + 0.28 * Math.cos(3 * angle) ** 4);
+    pen.beginPath();
+    for (const { x, melody, lag, breadth, twist } of columns) {
+      const fold = 0.8 * Math.sin(angle + twist) + 0.36 * Math.sin(2 * angle - 1.7 * twist);
+      const y = melody + share * lag + breadth * fold * (0.25 + 0.75 * share);
+      if (lastY === null) pen.moveTo(x, y);
+      else pen.quadraticCurveTo(lastX, lastY, (lastX + x) / 2, (lastY + y) / 2);
+      lastX = x;
+      lastY = y;
+    }
+    pen.lineTo(lastX, lastY);
+    pen.stroke();
+    return lastY;
+  }
+
+  /** Each thread takes an equal slice of the probability, so likely pitches get thick skeins. */
+  #reachForExpectation({ lead: { probabilities, entropy }, now }) {
+    const pull = approach(now - this.#drawn, 0.12);
+    this.#drawn = now;
+    if (entropy === null) return;
+    for (let thread = 0, pitch = 0, below = 0; thread < THREADS; thread++) {
+      const quantile = (thread + 0.5) / THREADS;
+      while (pitch < PITCHES - 1 && below + probabilities[pitch] < quantile) {
+        below += probabilities[pitch++];
+      }
+      const within = (quantile - below) / probabilities[pitch] - 0.5;
+      this.#reach[thread] = mix(this.#reach[thread], pitch + 0.9 * within, pull);
+    }
+  }
+
+  #drawNote(stage, show, note) {
+    const age = show.now - note.at;
+    const [x, y] = this.place(stage, show, note.pitch, age);
+    const life = smoothstep(SECONDS, 1, age);
+    const colour = heatColour(note.heat);
+    stage.spark(x, y, note, show.now, life);
+    stage.glow(x, y, 380 * stage.unit, colour, 0.3 * note.heat ** 2 * life * approach(age, 0.6));
+
+    const flown = stage.unit * (90 + 380 * note.heat) * approach(age, 0.9);
+    for (let speck = 0; speck < 70 * note.heat ** 3; speck++) {
+      const [angle, speed] = [TURN * chance(note.seed, speck), chance(note.seed, -speck - 2)];
+      const size = stage.unit * (3.4 - 2 * speed);
+      const [right, down] = [Math.cos(angle) * speed * flown, Math.sin(angle) * speed * flown];
+      stage.box(x + right, y + down, size, size, colour, life);
+    }
+  }
+}

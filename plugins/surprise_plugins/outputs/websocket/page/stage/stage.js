@@ -1,0 +1,58 @@
+// The surface that scenes draw on. Sizes are in `unit`s, so a scene looks the same at any size.
+
+import { heatColour, WHITE } from "../colour.js";
+import { flashOf } from "../flash.js";
+import { chance, smoothstep } from "../maths.js";
+import { Surface } from "../surface.js";
+
+export class Stage extends Surface {
+  #isTransparent;
+
+  constructor(canvas, isTransparent) {
+    super(canvas);
+    this.#isTransparent = isTransparent;
+  }
+
+  /** One pixel of a 1080p screen. */
+  get unit() {
+    return Math.sqrt((this.width * this.height) / (1920 * 1080));
+  }
+
+  /** Light in the background, which would only fog a video underneath. */
+  haze(...glow) {
+    if (!this.#isTransparent) this.glow(...glow);
+  }
+
+  /** Distant specks that drift left at `speed` units a second, down to `floor`. */
+  stars(now, speed, floor = this.height) {
+    if (this.#isTransparent) return;
+    for (let star = 0; star < 140; star++) {
+      const nearness = chance(star, 0) ** 3;
+      const drift = (now * speed * this.unit * (0.2 + nearness)) / this.width;
+      const x = (1 - ((chance(star, 1) + drift) % 1)) * this.width;
+      const twinkle = 0.75 + 0.25 * Math.sin(now * (0.5 + chance(star, 2)) + star);
+      const size = (1.3 + 1.5 * nearness) * this.unit;
+      const alpha = (0.16 + 0.5 * nearness) * twinkle;
+      this.box(x, chance(star, 3) * floor, size, size, "rgb(190 205 255)", alpha);
+    }
+  }
+
+  /** A note as a point of light, with a wide flare if it is allowed to flash. */
+  spark(x, y, note, now, alpha = 1) {
+    const { unit } = this;
+    const colour = heatColour(note.heat);
+    const size = unit * (0.6 + note.velocity / 160) * (1 + 1.4 * note.heat ** 2);
+    const light = alpha * smoothstep(0, 0.06, now - note.at);
+    this.glow(x, y, 42 * size, colour, 0.9 * light);
+    this.dot(x, y, 2.6 * size, WHITE, light);
+
+    const flash = flashOf(note, now);
+    this.glow(x, y, 620 * unit, colour, 0.5 * flash);
+    this.glow(x, y, 900 * unit, colour, flash, 9 * unit);
+  }
+}
+
+/** Where a pitch lies in the range being played, from -0.5 to 0.5. */
+export function register({ low, high }, pitch) {
+  return (pitch - low) / (high - low) - 0.5;
+}
