@@ -1,0 +1,54 @@
+"""From a prompt and a generator to a whole piece."""
+
+from collections.abc import Iterable
+
+from surprise_live.analysis.rows import score_events
+from surprise_live.ensemble import Ensemble
+from surprise_live.events import SUSTAIN, Control, Event, NoteOff, NoteOn, Unplug
+from surprise_live.generation import Proposal
+from surprise_live.midi.reader import MidiFile
+from surprise_live.midi.writer import to_midi_file
+from surprise_live.plugins import Predictor
+from surprise_live.scoring import Scoring
+
+_SHORTEST_HOLD = 0.25  # Seconds, for a last key that the prompt never releases.
+
+
+class Prompt:
+    """The opening of a piece, heard exactly as `analyze` will hear it in the finished file."""
+
+    def __init__(self, events: Iterable[Event], predictor: Predictor) -> None:
+        self.events = list(MidiFile(to_midi_file(_closed(list(events)))).events())
+        self.end = self.events[-1].time if self.events else 0.0
+        ensemble = Ensemble(Scoring(), predictor)
+        notes = [row.note for row in score_events(self.events, ensemble)]
+        self.melody = [NoteOn(note.time, note.pitch, note.velocity) for note in notes]
+        self.engine = ensemble.voices[None].engine
+
+    def followed_by(self, proposals: Iterable[Proposal]) -> bytes:
+        """A MIDI file of the prompt and then the new notes, on the channel of its melody."""
+        events, channel = self.events.copy(), self._channel()
+        for pitch, time, release, velocity, _ in proposals:
+            events += [NoteOn(time, pitch, velocity, channel), NoteOff(release, pitch, channel)]
+        return to_midi_file(events)
+
+    def _channel(self) -> int:
+        ending = [(note.time, note.pitch) for note in self.melody[-1:]]
+        keys = (event for event in self.events if isinstance(event, NoteOn))
+        return next((key.channel for key in keys if (key.time, key.pitch) in ending), 1)
+
+
+def _closed(events: list[Event]) -> list[Event]:
+    """Cut off after the last key, with every key and pedal up."""
+    while events and not isinstance(events[-1], NoteOn | NoteOff):
+        events.pop()
+    if not events:
+        return []
+    end = events[-1].time + (_SHORTEST_HOLD if isinstance(events[-1], NoteOn) else 0)
+    ports = {event.port for event in events if isinstance(event, NoteOn)}
+    pedals = {e.channel for e in events if isinstance(e, Control) and e.controller == SUSTAIN}
+    return [
+        *events,
+        *(Unplug(end, port) for port in sorted(ports)),
+        *(Control(end, SUSTAIN, 0, channel) for channel in sorted(pedals)),
+    ]

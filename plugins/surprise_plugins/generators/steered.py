@@ -1,0 +1,191 @@
+"""Generation steered by surprise, after the curve matching of Bjare and colleagues.
+
+A beam of lines is grown a note at a time. Each line draws a few pitches from the model, leaning
+towards the bits that it owes, and the lines whose running totals have stayed nearest the target's
+survive. A note is proposed once it is `lookahead` notes old, so the work for each is constant.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count, pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from surprise_live.engine import Engine
+from surprise_live.errors import SurpriseError
+from surprise_live.events import PITCHES
+from surprise_live.generation import Cue, Generator, Manner, Proposal
+from surprise_plugins.generators.metre import GAPS, OCTAVES, PULSE, Floats, Metre, pulse_of
+from surprise_plugins.generators.taste import REMEMBERED, Taste
+
+
+class _Grip(NamedTuple):
+    """The costs of straying from the target, for each squared bit."""
+
+    draw: float  # Of the running total, in drawing pitches.
+    total: float  # The same, in ranking lines.
+    note: float  # Of one note, in ranking lines.
+
+
+_NEW_NOTES = _Grip(draw=0.8, total=0.3, note=3.5)
+_VARIATION = _Grip(draw=0.1, total=0.05, note=0)  # Loose, so that whole figures survive.
+_FINAL_TOTAL = 2.0  # Nothing comes after the last note to make up for it.
+_MOST_DEBT = 12.0  # Bits. Beyond this a miss is forgiven, or it would sour what follows.
+_BEAM = 12
+_DRAWS = 4
+
+_USUAL_PULSE = 0.25  # Seconds: quavers at 120.
+_USUAL_PACE = 0.2  # Octaves above the pulse, where the mean gap of real melodies lies.
+_PACE_MEMORY = 12  # Notes.
+_PACE_PULL = 2.0
+_LEGATO = 0.9
+_LONGEST_HOLD = 3.0  # Seconds.
+_ACCENT = 6
+_TIME_DIGITS = 4  # A whole number of a MIDI file's ticks, so that writing moves no note.
+
+
+class Steered(Generator):
+    def __init__(self, manner: Manner) -> None:
+        self._manner = manner
+        self._random = np.random.default_rng(manner.seed)
+
+    def propose(self, cue: Cue) -> Iterator[Proposal]:
+        search = _Search(cue, self._manner, self._random)
+        lookahead = self._manner.lookahead if cue.target else 0
+        lines = [search.opening]
+        for index in count() if cue.notes is None else range(cue.notes):
+            lines = search.grow(lines, index, _BEAM if lookahead else 1)
+            if len(lines[0].plan) > lookahead:
+                chosen = lines[0].plan[0]
+                yield chosen
+                lines = [
+                    replace(line, plan=line.plan[1:]) for line in lines if line.plan[0] is chosen
+                ]
+        yield from lines[0].plan
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    """One way that the melody could go, up to the moment before its next note."""
+
+    engine: Engine
+    recent: bytes  # Pitches.
+    tick: float  # Of the next note.
+    plan: tuple[Proposal, ...] = ()
+    pace: float = 0.0  # Octaves by which recent gaps have been longer than usual.
+    debt: float = 0.0  # Bits of the target that have not been played.
+    cost: float = 0.0
+
+
+class _Branch(NamedTuple):
+    line: _Line
+    pitch: int
+    debt: float
+    cost: float
+
+
+class _Search:
+    def __init__(self, cue: Cue, manner: Manner, random: np.random.Generator) -> None:
+        heard = list(cue.heard)[-REMEMBERED:]
+        onsets, pitches = [note.time for note in heard], [note.pitch for note in heard]
+        self._cue, self._random, self._temperature = cue, random, manner.temperature
+        self._taste = Taste(manner, pitches, random)
+        self._velocity = round(fmean(note.velocity for note in heard[-16:])) if heard else 80
+
+        pulse = 30 / manner.tempo if manner.tempo else pulse_of(onsets) or _USUAL_PULSE
+        self._metre = metre = Metre.of(onsets, pulse)
+        self._first_tick, self._start = 0, cue.start
+        if heard and not cue.at_once:
+            self._first_tick = metre.next_pulse(cue.start - onsets[-1])
+            on_grid = onsets[-1] + metre.seconds(self._first_tick - metre.phase)
+            self._start = max(cue.start, round(on_grid, _TIME_DIGITS))
+        self._theme_gaps = [b.time - a.time for a, b in pairwise(cue.theme)]
+        self._theme_gaps.append(max(self._start - onsets[-1], pulse) if heard else 2 * pulse)
+
+        engine = cue.engine.fork()
+        engine.lapse(self._start)
+        self.opening = _Line(engine, bytes(pitches), self._first_tick)
+
+    def grow(self, lines: list[_Line], index: int, width: int) -> list[_Line]:
+        """The best `width` lines that are one note longer, best first."""
+        rounds = [self._branches(line, index) for line in lines]
+        grown: list[_Line] = []
+        # More is drawn only if the melody tracker took every draw so far for accompaniment.
+        while not grown:
+            branches = [branch for draws in rounds for branch in next(draws, [])]
+            if not branches:
+                raise SurpriseError("no note in the range would be heard as melody; raise the keys")
+            for branch in sorted(branches, key=lambda branch: branch.cost):
+                if len(grown) < width and (line := self._play(branch, index)):
+                    grown.append(line)
+        return grown
+
+    def _branches(self, line: _Line, index: int) -> Iterator[list[_Branch]]:
+        """Every allowed pitch, drawn without replacement, a few at a time."""
+        target, theme, last = self._cue.target, self._cue.theme, index + 1 == self._cue.notes
+        surprisals = -np.log2(line.engine.expectation.probabilities)
+        if theme:
+            distaste = self._taste.of_variant(theme[index % len(theme)].pitch)
+        else:
+            distaste = self._taste.of_new_note(line.recent) + last * self._taste.off_the_tonic
+
+        misses = np.zeros(PITCHES)
+        if target:
+            misses = target(index, self._time(line.tick) - self._start) - surprisals
+        debts, grip = line.debt + misses, _VARIATION if theme else _NEW_NOTES
+        straying = (_FINAL_TOTAL if last else grip.total) * debts**2 + grip.note * misses**2
+        costs = line.cost + distaste + straying
+        order = self._draw(surprisals + distaste + grip.draw * debts**2)
+        debts = debts.clip(-_MOST_DEBT, _MOST_DEBT)
+        draws = _DRAWS if target else 1
+        for first in range(0, len(order), draws):
+            yield [_Branch(line, p, debts[p], costs[p]) for p in order[first : first + draws]]
+
+    def _play(self, branch: _Branch, index: int) -> _Line | None:
+        """None if the Engine does not hear the note as the melody's next."""
+        line, pitch, theme = branch.line, branch.pitch, self._cue.theme
+        engine, time = line.engine.fork(), self._time(line.tick)
+        velocity = theme[index % len(theme)].velocity if theme else self._touch(line.tick)
+        note = engine.note_on(pitch, time, velocity)
+        if note is None or note.replaces:
+            return None
+
+        pace = line.pace
+        if theme:
+            ticks = self._theme_gaps[index % len(theme)] / self._metre.seconds(1)
+        elif index + 1 == self._cue.notes:
+            ticks = 2 * self._metre.beat
+        else:
+            engine.prepare()  # Brings the predictor up to this note.
+            gap = self._draw(self._gap_costs(engine, line))[0]
+            ticks = GAPS.item(gap)
+            pace += (OCTAVES[gap] - _USUAL_PACE - pace) / _PACE_MEMORY
+        hold = min(_LEGATO * self._metre.seconds(ticks), _LONGEST_HOLD)
+        release = round(time + hold, _TIME_DIGITS)
+        engine.note_off(pitch, release)
+        engine.lapse(self._time(line.tick + ticks))
+
+        plan = (*line.plan, Proposal(pitch, time, release, velocity, note.surprisal))
+        recent = line.recent[1 - REMEMBERED :] + bytes([pitch])
+        return _Line(engine, recent, line.tick + ticks, plan, pace, branch.debt, branch.cost)
+
+    def _gap_costs(self, engine: Engine, line: _Line) -> Floats:
+        with np.errstate(divide="ignore"):
+            bits = -np.log2(self._metre.chances(engine.predictor, int(line.tick)))
+        # A model that has wandered into short notes, or long ones, would stay there.
+        return np.asarray(bits + _PACE_PULL * line.pace * OCTAVES)
+
+    def _draw(self, bits: Floats) -> list[int]:
+        """The finite choices in a random order, cheaper ones tending to come first."""
+        keys = bits * math.log(2) / self._temperature - self._random.gumbel(size=len(bits))
+        return list(keys.argsort()[: np.isfinite(keys).sum()].tolist())
+
+    def _time(self, tick: float) -> float:
+        return self._start + round(self._metre.seconds(tick - self._first_tick), _TIME_DIGITS)
+
+    def _touch(self, tick: float) -> int:
+        accent = _ACCENT if tick % self._metre.beat == 0 else 0 if tick % PULSE == 0 else -_ACCENT
+        return min(max(self._velocity + accent, 1), 127)
