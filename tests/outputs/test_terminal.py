@@ -228,12 +228,11 @@ def test_a_burst_shares_frames_and_silence_draws_none(pty, open_view, engine):
     frames = len(FRAME_END.findall(pty.read()))
     assert frames <= 1 + (time.monotonic() - began) / FRAME_SECONDS
 
-    time.sleep(3 * FRAME_SECONDS)  # Time for a frame that is not wanted.
-    for message in (Key(1000.0, 60, 0), Signals(1000.0, {"level": 0.5})):
+    for message in 4 * (Key(1000.0, 60, 0), Signals(1000.0, {"level": 0.5})):
         view.send(message)
         view.flush()
-    time.sleep(7 * FRAME_SECONDS)
-    assert len(FRAME_END.findall(pty.read())) <= frames + 1
+        time.sleep(FRAME_SECONDS)  # Time for a frame that is not wanted.
+    assert len(FRAME_END.findall(pty.read())) <= frames + 1  # The burst may have owed one.
 
 
 def test_it_says_what_arrives_and_what_is_lost(open_view):

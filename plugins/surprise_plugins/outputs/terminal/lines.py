@@ -1,6 +1,5 @@
 """A plain line for each note, for pipes, files and terminals that cannot redraw."""
 
-import os
 import sys
 
 from surprise_live.events import pitch_name
@@ -13,15 +12,23 @@ FULL_BAR_BITS = 16
 class Lines(Output):
     def __init__(self) -> None:
         self._note: Note | None = None
+        # A buffer of our own: Python cannot exit while a blocked thread holds sys.stdout's.
+        self._file = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
 
     def send(self, message: Message) -> None:
         if isinstance(message, Note):
             self._note = message
         elif isinstance(message, Expectation) and self._note:
-            _write(_note_line(self._note, message))
+            print(_note_line(self._note, message), file=self._file)
             self._note = None
         elif isinstance(message, Reset):
-            _write(reset_text(message))
+            print(reset_text(message), file=self._file)
+
+    def flush(self) -> None:
+        self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()
 
 
 def note_text(note: Note) -> str:
@@ -45,8 +52,3 @@ def _note_line(note: Note, after: Expectation) -> str:
     likely = "  ".join(likely_text(*guess) for guess in after.top(3))
     marks = voice_mark(note.voice) + "  (replaces the last)" * note.replaces
     return f"{note_text(note)}{bar:<{FULL_BAR_BITS}}  next: {likely}{marks}"
-
-
-def _write(line: str) -> None:
-    # Unbuffered: Python cannot exit while a blocked thread holds the lock of sys.stdout.
-    os.write(sys.stdout.fileno(), f"{line}\n".encode())

@@ -22,6 +22,7 @@ _PLAIN, _BOLD, _DIM, _YELLOW, _MAGENTA, _CYAN = "", "1", "2", "33", "35", "36"
 _NOTABLE_BITS, _STARTLING_BITS = 4, 7
 
 Row = list[tuple[str, str]]  # Pairs of style and text.
+_BLANK: Row = []
 
 
 class View(Output):
@@ -71,13 +72,13 @@ class View(Output):
         title = _labelled("page", f"http://{self._settings.address()}/")
         title.append((_DIM, f"  model {self._model}  Ctrl-C stops"))
         # list() copies in one step, so the note path can go on filing.
-        below = [*map(_expectation_row, list(self._expectations.values())), [], title]
+        below = [*map(_expectation_row, list(self._expectations.values())), _BLANK, title]
         below += _status_rows(self._status, self._settings)
 
         room = min(max(height - len(below), 1), NOTES_SHOWN)
         notes = [_history_row(past, width) for past in list(self._history)[-room:]]
         notes = notes or [_labelled("", "no notes yet", _DIM)]
-        rows = [[]] * (room - len(notes)) + notes + below
+        rows = [_BLANK] * (room - len(notes)) + notes + below
         return [self._render(row, width) for row in rows[:height]]
 
     def _withdraw(self, voice: str | None) -> None:
@@ -133,6 +134,7 @@ def _status_rows(status: Status, settings: Settings) -> Iterator[Row]:
 
     targets = [f"OSC to {target}" for target in settings.osc]
     targets += [f"MIDI to {settings.midi_out}"] * bool(settings.midi_out)
+    targets += [_count(len(settings.mapping), "mapping")] * bool(settings.mapping)
     yield _labelled("output", ", ".join([_count(status.clients, "WebSocket client"), *targets]))
     latency = "not known yet" if status.latency is None else f"{status.latency * 1000:.2f} ms"
     yield _labelled("latency", latency + ", nothing dropped" * (not status.dropped))
