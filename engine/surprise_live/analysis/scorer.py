@@ -1,5 +1,6 @@
 """One model under one set of settings, made once and used for file after file."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache
@@ -12,6 +13,7 @@ from surprise_live.live.settings import Settings
 from surprise_live.model.loading import load_predictor
 from surprise_live.plugins import Predictor
 from surprise_live.signals.bank import SignalBank
+from surprise_live.voice import Voice
 
 _HASH_DIGITS = 12
 
@@ -24,6 +26,7 @@ class Scorer:
         self.predictor = predictor or _load(settings.model, _last_changed(settings.model))
         self.name = type(predictor).__name__ if predictor else Path(settings.model).name
         self.hash = self.predictor.digest[:_HASH_DIGITS]
+        self._unplayed = Ensemble(settings, self.predictor)
         self.signal_names: list[str] = []
         if settings.listen or settings.signal:
             with closing(SignalBank(settings)) as bank:
@@ -31,7 +34,9 @@ class Scorer:
 
     def rows(self, events: Iterable[Event]) -> Iterator[Row]:
         """Score one piece from a fresh state."""
-        ensemble = Ensemble(self.settings, self.predictor)
+        # Forked, because building an Engine costs as much as a short tune's first few notes.
+        ensemble = copy.copy(self._unplayed)
+        ensemble.voices = {name: Voice(v.engine.fork()) for name, v in ensemble.voices.items()}
         if not self.signal_names:
             yield from score_events(events, ensemble)
             return

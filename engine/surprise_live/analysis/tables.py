@@ -40,9 +40,7 @@ class Table:
             following = (f"next_{pitch}" for pitch in range(PITCHES) if self.distribution)
             _writer(out).writerow(["file", *columns, "model", "model_hash", *signals, *following])
 
-    def write(
-        self, file: str, scored: Iterable[tuple[Scorer, Iterable[Row]]], out: TextIO
-    ) -> None:
+    def write(self, file: str, scored: Iterable[tuple[Scorer, Iterable[Row]]], out: TextIO) -> None:
         """One file under each model, with the models' rows for a note next to each other."""
         each = [self._records(file, scorer, rows) for scorer, rows in scored]
         records = chain(*each) if self.summary else merge(*each, key=itemgetter("time", "index"))

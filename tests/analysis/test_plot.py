@@ -1,0 +1,68 @@
+import pytest
+
+from surprise_live import SurpriseError, score
+from surprise_live.analysis import plot, roll
+from surprise_live.analysis.notes import note_events
+from surprise_live.analysis.scorer import Scorer
+from surprise_live.cli.analyze import PLOT_FILES
+from surprise_live.live.settings import Settings
+from tests.support import SCALE, run, write_midi
+
+
+def roll_of(notes, *models, name="tune"):
+    events = note_events(notes)
+    gathered = roll.Roll(name, events)
+    for model in models:
+        scorer = Scorer(Settings(model=model))
+        list(gathered.follow(scorer, scorer.rows(events)))
+    return gathered
+
+
+def test_the_figure_shows_every_key_and_each_models_values():
+    notes = [(48, 0, 2), *((pitch + 12, index / 2, 0.4) for index, pitch in enumerate(SCALE))]
+    piano, surprisal, entropy, _ = plot.draw([roll_of(notes, "lstm", "temperley")]).axes
+    keys, melody = piano.collections
+    assert (len(keys.get_paths()), len(melody.get_paths())) == (len(notes), len(SCALE))
+    assert melody.get_array().tolist() == score(notes)["surprisal"].tolist()
+    for line, model in enumerate(["lstm", "temperley"]):
+        scores = score(notes, model=model)
+        assert list(surprisal.lines[line].get_ydata()) == scores["surprisal"].tolist()
+        assert list(entropy.lines[line].get_ydata()) == scores["entropy"].tolist()
+        assert model in surprisal.lines[line].get_label()
+
+
+def test_a_long_file_is_cut(monkeypatch):
+    monkeypatch.setattr(roll, "MOST_NOTES", 5)
+    cut = roll_of(SCALE, "lstm")
+    assert cut.is_cut
+    assert [len(cut.keys), *map(len, cut.melodies.values())] == [5, 5]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("suffix", "mark"), [("PNG", b"\x89PNG"), ("pdf", b"%PDF")])
+def test_an_empty_file_with_an_odd_name_is_still_drawn(tmp_path, suffix, mark):
+    plot.save([roll_of([], "lstm", name="$\\frac{$ 音\0")], tmp_path / f"roll.{suffix}")
+    assert (tmp_path / f"roll.{suffix}").read_bytes().startswith(mark)
+
+
+def test_the_command_draws_the_first_files_and_prints_them_all(printed, tmp_path):
+    for number in range(PLOT_FILES + 1):
+        write_midi(tmp_path / f"tune{number}.mid", [(60, 0, 1)])
+    result = run("analyze", tmp_path, "--plot", tmp_path / "roll.svg", "--jobs", 2)
+    assert (result.returncode, result.stdout) == (0, printed(tmp_path))
+    assert f"first {PLOT_FILES} of {PLOT_FILES + 1} files" in result.stderr
+    drawing = (tmp_path / "roll.svg").read_text()
+    assert f"tune{PLOT_FILES - 1}.mid" in drawing
+    assert f"tune{PLOT_FILES}.mid" not in drawing
+
+
+def test_a_plot_replaces_nothing_unasked(printed, tune, tmp_path):
+    path = tmp_path / "roll.svg"
+    path.write_text("mine")
+    with pytest.raises(SurpriseError, match="--overwrite"):
+        printed(tune, "--plot", path)
+    with pytest.raises(SurpriseError, match=r"\.png"):
+        printed(tune, "--plot", tune, "--overwrite")
+    assert path.read_text() == "mine"
+    printed(tune, "--plot", path, "--overwrite")
+    assert "<svg" in path.read_text()
