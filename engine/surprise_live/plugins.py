@@ -67,6 +67,9 @@ class SignalSpec(NamedTuple):
     source: str = ""  # The paper that it follows; empty for a heuristic of our own.
 
 
+Heard = Note | Expectation | Key | Pedal | Reset
+
+
 class Listener(Protocol):
     """Turns one voice's playing into named signals. Subclass it to inherit the optional method.
 
@@ -76,7 +79,7 @@ class Listener(Protocol):
 
     signals: Mapping[str, SignalSpec]
 
-    def hear(self, message: Note | Expectation | Key | Pedal | Reset) -> None:
+    def hear(self, message: Heard) -> None:
         """Take one message. A Note with `replaces` set undoes the Note before it."""
 
     def read(self, time: float) -> Mapping[str, float]:

@@ -69,6 +69,12 @@ midi_api = option(
     help="The MIDI system.  [default: the first that runs]",
 )
 overwrite = option("--overwrite", is_flag=True, help="Replace the output file if it exists.")
+listen = option(
+    "--listen",
+    multiple=True,
+    metavar="NAME",
+    help="Add a listener's signals, such as key or consonance (repeatable).",
+)
 track = option("--track", metavar="NUMBER|NAME", help="Take one track of a MIDI file.")
 
 scoring = together(
@@ -120,6 +126,13 @@ show = together(
     option("--record", metavar="PATH", help="Record the take, to a file or into a folder."),
     overwrite,
     option("--output", multiple=True, metavar="NAME", help="Add an output plugin (repeatable)."),
+    listen,
+    option(
+        "--signal-rate",
+        type=Number(0, 1000),
+        metavar="HZ",
+        help="Send moving signals this often; 0 turns signals off.  [default: 60]",
+    ),
     option("--quiet", is_flag=True, help="Print no notes."),
     option(
         "--port",

@@ -92,6 +92,12 @@ class Session:
             self._time = max(self.now(), self._time)
             self.hub.publish(self._ensemble.wait(self._time))
 
+    def seal(self) -> float:
+        """The time now. Every earlier event has been published, and no later one can be earlier."""
+        with self._lock:
+            self._time = max(self.now(), self._time)
+            return self._time
+
     def status(self, inputs: list[str], waiting: list[str]) -> Status:
         # dict() copies in one step, so other threads can go on counting.
         return Status(

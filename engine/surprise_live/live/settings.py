@@ -12,6 +12,7 @@ from msgspec import Meta, inspect
 from surprise_live.errors import SurpriseError, reason, suggest
 from surprise_live.events import PITCH_CLASS_NAMES
 from surprise_live.scoring import Scoring
+from surprise_live.signals.tables import MappingTable, SignalTable
 
 FORMAT_VERSION = 1
 LOOPBACK = "127.0.0.1"
@@ -35,6 +36,11 @@ class Settings(Scoring, kw_only=True):
     output: list[str] = []
     plugin: dict[str, dict[str, Any]] = {}  # Each plugin checks its own table, with `convert`.
 
+    listen: list[str] = []
+    signal_rate: Annotated[float, Meta(ge=0, le=1000)] = 60
+    signal: dict[str, SignalTable] = {}
+    mapping: list[MappingTable] = []
+
     host: str = LOOPBACK
     port: Annotated[int, Meta(ge=0, le=65535)] = 8765
     allow_origin: list[str] = []
@@ -45,11 +51,18 @@ class Settings(Scoring, kw_only=True):
         host = {"0.0.0.0": LOOPBACK, "": LOOPBACK, "::": "::1"}.get(self.host, self.host)
         return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
 
+    def check_voice(self, name: str | None, where: str) -> None:
+        names = [rule.name for rule in self.voice]
+        if name is not None and name not in names:
+            remedy = suggest(name, names) if names else "define it, or leave it out"
+            raise SurpriseError(f"{where}: there is no voice {name!r}; {remedy}")
+
     def outputs(self) -> list[str]:
         """The output plugins that these settings call for, most urgent first."""
         wanted = {
             "osc": self.osc,
             "websocket": True,
+            "mapping": self.mapping,
             "midi": self.midi_out,
             "jsonl": self.jsonl,
             "terminal": not self.quiet and self.jsonl != "-",

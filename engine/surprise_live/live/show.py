@@ -15,6 +15,7 @@ from surprise_live.live.osc_input import PORT_NAME, OscInput
 from surprise_live.live.recorder import Recorder, recording_path
 from surprise_live.live.session import Session
 from surprise_live.live.settings import Settings
+from surprise_live.live.signal_sender import SignalSender
 from surprise_live.live.worker import Worker
 from surprise_live.messages import Status
 from surprise_live.midi.keyboards import Keyboards
@@ -53,11 +54,17 @@ class Show:
         recording = recording_path(settings) if settings.record else None
         with ExitStack() as stack:
             stack.callback(session.close)
+            signals = SignalSender(session) if settings.signal_rate else None
+            if signals:  # They end after the last note, but while the outputs are still open.
+                stack.callback(signals.close)
+                stack.callback(session.player.stop)
             osc = OscInput(session, settings.osc_in) if settings.osc_in else None
             if osc:
                 stack.callback(osc.close)
             for name in settings.outputs():
                 self._add_output(name)
+            if signals:
+                session.hub.add(signals.name, signals)
             if recording:  # Last, so that a failed start leaves no file to refuse the next one.
                 recorder = Recorder(recording, settings, session.hello.model_hash)
                 session.recorder = session.hub.watch(

@@ -1,0 +1,1 @@
+"""Signals: channels, temporal requests on them, and the formulas that combine those."""

@@ -1,0 +1,137 @@
+"""Reads a formula. Python's parser supplies the tree; only what is listed here can be in it."""
+
+import ast
+import warnings
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from operator import itemgetter
+from typing import NamedTuple
+
+from surprise_live.errors import SurpriseError, suggest
+from surprise_live.signals.functions import FUNCTIONS, SYMBOLS, Calculation
+from surprise_live.signals.operators import OPERATORS
+from surprise_live.signals.tables import LARGEST
+
+LONGEST_FORMULA = 1000  # Characters.
+DEEPEST_FORMULA = 64
+SHORTEST_HORIZON, LONGEST_HORIZON = 0.01, 600.0  # Seconds.
+
+Evaluate = Callable[[Mapping[str, float]], float]
+
+
+class Request(NamedTuple):
+    """An operator over the past of `source`. Equal requests have the same name."""
+
+    name: str
+    operator: str
+    horizon: float
+    source: "Formula"
+
+
+class Formula(NamedTuple):
+    text: str
+    evaluate: Evaluate  # From the values of `inputs`.
+    inputs: tuple[str, ...]  # Channels, signals and requests, by name.
+    requests: tuple[Request, ...]
+
+
+@lru_cache(maxsize=1024)
+def parse(text: str) -> Formula:
+    text = " ".join(text.split())
+    if len(text) > LONGEST_FORMULA:
+        raise SurpriseError(f"over {LONGEST_FORMULA:,} characters; split it into several signals")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They are advice about Python.
+            tree = ast.parse(text, mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise SurpriseError(
+            f"cannot read {text!r}; write a formula such as 0.5 * mean(level, 4)"
+        ) from error
+    return _Reader(text).formula(tree.body, 0)._replace(text=text)
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._inputs: dict[str, None] = {}
+        self._requests: list[Request] = []
+
+    def formula(self, tree: ast.expr, depth: int) -> Formula:
+        evaluate = self._read(tree, depth)
+        return Formula(ast.unparse(tree), evaluate, tuple(self._inputs), tuple(self._requests))
+
+    def _read(self, node: ast.expr, depth: int) -> Evaluate:
+        if depth > DEEPEST_FORMULA:
+            raise SurpriseError(f"over {DEEPEST_FORMULA} steps deep; split it into several signals")
+        if (number := _number(node)) is not None:
+            return lambda _: number
+        match node:
+            case ast.Name(name):
+                return self._input(name)
+            case ast.UnaryOp(symbol, x) if type(symbol) in SYMBOLS:
+                return self._apply(SYMBOLS[type(symbol)], [x], depth)
+            case ast.BinOp(a, symbol, b) if type(symbol) in SYMBOLS:
+                return self._apply(SYMBOLS[type(symbol)], [a, b], depth)
+            case ast.Compare(a, [symbol], [b]) if type(symbol) in SYMBOLS:
+                return self._apply(SYMBOLS[type(symbol)], [a, b], depth)
+            case ast.Call(ast.Name(name), arguments, []) if name in OPERATORS:
+                return self._request(name, arguments, depth)
+            case ast.Call(ast.Name(name), arguments, []):
+                return self._apply(_function(name, arguments), arguments, depth)
+        raise SurpriseError(
+            f"{ast.get_source_segment(self._text, node)!r} is not allowed; "
+            "use numbers, names, + - * / % **, single comparisons and calls such as mean(level, 4)"
+        )
+
+    def _input(self, name: str) -> Evaluate:
+        self._inputs[name] = None
+        return itemgetter(name)
+
+    def _request(self, operator: str, arguments: list[ast.expr], depth: int) -> Evaluate:
+        horizon = _number(arguments[1]) if len(arguments) == 2 else None
+        if horizon is None or not SHORTEST_HORIZON <= horizon <= LONGEST_HORIZON:
+            raise SurpriseError(
+                f"{operator} needs an input and a horizon of {SHORTEST_HORIZON:g} to "
+                f"{LONGEST_HORIZON:g} seconds; write it as {operator}(surprisal, 4)"
+            )
+        source = _Reader(self._text).formula(arguments[0], depth + 1)
+        name = f"{operator}({source.text}, {str(horizon).removesuffix('.0')})"
+        self._requests += [*source.requests, Request(name, operator, horizon, source)]
+        return self._input(name)
+
+    def _apply(self, calculate: Calculation, arguments: list[ast.expr], depth: int) -> Evaluate:
+        parts = [self._read(argument, depth + 1) for argument in arguments]
+        first, numbers = parts[0], tuple(map(_number, arguments[1:]))
+        # The two commonest shapes skip the list: every formula runs sixty times a second.
+        if None not in numbers:
+            return lambda values: calculate(first(values), *numbers)
+        if len(parts) == 2:
+            second = parts[1]
+            return lambda values: calculate(first(values), second(values))
+        return lambda values: calculate(*[part(values) for part in parts])
+
+
+def _function(name: str, arguments: list[ast.expr]) -> Calculation:
+    if name not in FUNCTIONS:
+        raise SurpriseError(
+            f"there is no function {name!r}; {suggest(name, FUNCTIONS | OPERATORS)}"
+        )
+    function = FUNCTIONS[name]
+    if not function.fewest <= len(arguments) <= function.most:
+        raise SurpriseError(f"{name} has the wrong number of arguments; write {function.usage}")
+    if name == "spread":
+        marks = [mark for mark in map(_number, arguments[1:]) if mark is not None]
+        if len(marks) < len(arguments) - 1 or marks != sorted(set(marks)):
+            raise SurpriseError("spread's marks must be numbers that rise; put them in order")
+    return function.calculate
+
+
+def _number(node: ast.expr) -> float | None:
+    match node:
+        case ast.Constant(int() | float() as number) if number <= LARGEST:
+            return float(number)
+        case ast.UnaryOp(ast.USub(), ast.Constant() as size) if (
+            value := _number(size)
+        ) is not None:
+            return -value
+    return None
