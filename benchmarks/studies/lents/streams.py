@@ -33,9 +33,7 @@ class Stream:
         pitches, times, keys = map(
             np.array, zip(*(next(self._notes) for _ in range(count)), strict=True)
         )
-        inputs = np.empty((count, TONICS, INPUTS), np.float32)
-        _describe_all(self._memory, pitches, times, inputs)
-        return inputs, keys
+        return describe_all(self._memory, pitches, times), keys
 
     def _play(self) -> Iterator[tuple[int, float, int]]:
         rng, start, tonic = self._rng, 0.0, 0
@@ -64,6 +62,12 @@ class Stream:
         return song.pitches[notes], np.concatenate([[0], np.cumsum(gaps)])
 
 
+def describe_all(memory: np.ndarray, pitches: np.ndarray, times: np.ndarray) -> np.ndarray:
+    inputs = np.empty((len(pitches), TONICS, INPUTS), np.float32)
+    _describe_each(memory, pitches, times, inputs)
+    return inputs
+
+
 def _weights(songs: Sequence[Song]) -> list[float]:
     """Songs and hymns are weighted above dance tunes, which are long and much alike."""
     shares = {ESSEN: 5.0, HYMNS[0]: 1.0, HYMNS[1]: 0.2}
@@ -77,7 +81,7 @@ def _weights(songs: Sequence[Song]) -> list[float]:
 
 
 @kernel
-def _describe_all(
+def _describe_each(
     memory: np.ndarray, pitches: np.ndarray, times: np.ndarray, inputs: np.ndarray
 ) -> None:
     for index in range(len(pitches)):

@@ -21,7 +21,7 @@ _BINS = PITCHES + int(_STEPS[-1])
 _MISTUNING = 0.2  # Semitones from a ratio at which its quality has fallen to 0.61.
 
 # Bias, square root of roughness, and fusion. `python -m benchmarks.studies.consonance` fits them.
-PLEASANTNESS_WEIGHTS = (-0.9, -3.3, 5.1)
+PLEASANTNESS_WEIGHTS = (-2.19, -3.03, 7.47)
 
 
 def measure(amplitudes: Reals) -> tuple[float, float]:

@@ -1,0 +1,1 @@
+"""The spectral route of Musical Intelligence, against ratings. See docs/studies/consonance.md."""
