@@ -16,6 +16,8 @@ import pytest
 from pythonosc.osc_message import OscMessage
 from websockets.sync.client import connect
 
+from surprise_live.bench import wire
+
 COMMAND = str(Path(sysconfig.get_path("scripts")) / "surprise-live")
 PATIENCE = 60  # Seconds: generous, because a wait ends as soon as its condition holds.
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72]
@@ -86,6 +88,11 @@ def receive(websocket, kind, where=lambda message: True):
         message = json.loads(websocket.recv(deadline - time.monotonic()))
         if message["type"] == kind and where(message):
             return message
+
+
+def frozen_client(port):
+    """A WebSocket client that never reads."""
+    return wire.websocket(port, receive_buffer=4096)
 
 
 class Running:

@@ -183,6 +183,7 @@ class Engine:
             self.predictor.observe(*self._unobserved)
             self._unobserved = self._spare = None
         probabilities = self.predictor.probabilities
+        probabilities.setflags(write=False)  # Forks, outputs and the caller all share it.
         self._expectation = Expectation(_entropy(probabilities), probabilities, self.voice)
         return self._expectation
 

@@ -22,7 +22,8 @@ def recording_path(settings: Settings) -> Path:
     """Where the take will go. In a folder it gets a new name, so a restart is never refused."""
     path = Path(settings.record or "")
     if path.is_dir():
-        return path / f"take-{datetime.now():%Y-%m-%d-%H%M%S}.jsonl"
+        stamp = f"{datetime.now():%Y-%m-%d-%H%M%S.%f}"[:-3]
+        return path / f"take-{stamp}.jsonl"
     if path.suffix.lower() in SUFFIXES:
         raise SurpriseError(
             f"a recording is not a MIDI file; record to {path.with_suffix('.jsonl')} "

@@ -16,6 +16,8 @@ from surprise_live.midi.decoder import NOTE_ON, SYSEX, Decoder
 
 _META, _SYSEX_ESCAPE = 0xFF, 0xF7
 _TRACK_NAME, _END_OF_TRACK, _TEMPO = 0x03, 0x2F, 0x51
+_TRACK_END = bytes([_META, _END_OF_TRACK, 0])
+_CUT_SHORT = "the file is cut short; read as far as it goes"
 _DEFAULT_SECONDS_PER_BEAT = 0.5
 _WRAPPER_BYTES = 4096  # RIFF and MacBinary headers are far shorter.
 _SEQUENTIAL_FORMAT = 2
@@ -44,6 +46,8 @@ class MidiFile:
             raise SurpriseError("the header gives no time unit; export the file again")
         self.warnings: set[str] = set()
         self._tracks = list(self._chunks(data, start + 14))
+        if len(self._tracks) < int.from_bytes(data[start + 10 : start + 12]):
+            self.warnings.add(_CUT_SHORT)
         if len(data) > _SHORTEST_NOTE_BYTES * limits.FILE_NOTES:
             self._check_notes()
 
@@ -104,15 +108,13 @@ class MidiFile:
                 return
             start = position + 8
             end = start + int.from_bytes(data[position + 4 : start])
-            following = data.find(b"MTrk", start)
+            if end > len(data) or not data.endswith(_TRACK_END, start, end):
+                # Some writers get the length wrong. The next chunk shows where the track stops.
+                following = data.find(b"MTrk", start)
+                stop = len(data) if following < 0 else following
+                end = stop if data.endswith(_TRACK_END, start, stop) else end
             if end > len(data):
-                self.warnings.add("the file is cut short; read as far as it goes")
-            # Some writers get the length wrong. An end-of-track mark shows where the track stops.
-            stop = len(data) if following < 0 else following
-            if not data.endswith(b"\xff\x2f\0", start, end) and data.endswith(
-                b"\xff\x2f\0", start, stop
-            ):
-                end = stop
+                self.warnings.add(_CUT_SHORT)
             yield data[start:end]
             position = end
         raise SurpriseError(f"more than {limits.FILE_TRACKS:,} tracks; split the file")

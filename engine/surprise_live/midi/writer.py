@@ -11,6 +11,7 @@ from surprise_live.midi.decoder import GENERAL_MIDI_DRUMS
 # At the default 120 beats a minute, a tick is 20 microseconds.
 _TICKS_PER_BEAT = 25_000
 _TICKS_PER_SECOND = 2 * _TICKS_PER_BEAT
+_LAST_SECONDS = 0.5
 _LONGEST_DELTA = 0x0FFFFFFF
 # Roland GS "use part 10 for pitched notes": otherwise every reader takes them for drums.
 _NO_DRUMS = (0x41, 0x10, 0x42, 0x12, 0x40, 0x10, 0x15, 0x00, 0x1B)
@@ -35,6 +36,7 @@ def to_midi_file(events: Iterable[Event]) -> bytes:
 
 def _messages(events: Iterable[Event]) -> Iterator[tuple[float, mido.Message]]:
     held: set[tuple[str, int, int]] = set()
+    time = 0.0
     for event in events:
         match event:
             case NoteOn(time, pitch, velocity, channel, port):
@@ -54,6 +56,8 @@ def _messages(events: Iterable[Event]) -> Iterator[tuple[float, mido.Message]]:
                 for _, channel, pitch in stuck:
                     yield time, mido.Message("note_off", channel=channel - 1, note=pitch)
                     yield time, _control(channel, SUSTAIN, 0)
+    for _, channel, pitch in sorted(held):  # The take ended with keys down.
+        yield time + _LAST_SECONDS, mido.Message("note_off", channel=channel - 1, note=pitch)
 
 
 def _control(channel: int, number: int, value: int) -> mido.Message:

@@ -1,0 +1,130 @@
+"""Things that go wrong in a show cost no notes, and each is reported once."""
+
+import os
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from surprise_live import limits
+from surprise_live.events import NoteOn
+from surprise_live.live import worker
+from surprise_live.live.session import Session
+from surprise_live.live.settings import resolve
+from tests.support import COMMAND, eventually, free_port, line, needs, read_log, run, write_midi
+
+DEMO = ("demo", "--speed", 200, "--port", 0)
+DEMO_NOTES = 60
+PLUGINS = """
+import time
+from surprise_live.model.lstm import LstmPredictor
+from surprise_live.plugins import Output
+
+class Raises(Output):
+    def __init__(self, host): pass
+    def send(self, message): raise RuntimeError("out of paint")
+
+class RaisesAtOnce(Raises):
+    immediate = True
+
+class Stalls(Raises):
+    def send(self, message): time.sleep(1000)
+
+class Breaks(LstmPredictor):
+    def observe(self, pitch, time, velocity):
+        if time > 5: raise RuntimeError("lost the thread")
+        super().observe(pitch, time, velocity)
+"""
+ENTRY_POINTS = """
+[surprise_live.outputs]
+raises = faulty:Raises
+raises-at-once = faulty:RaisesAtOnce
+stalls = faulty:Stalls
+[surprise_live.predictors]
+breaks = faulty:Breaks
+"""
+
+
+@pytest.fixture
+def with_faulty_plugins(tmp_path):
+    (tmp_path / "faulty.py").write_text(PLUGINS)
+    (info := tmp_path / "faulty-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: faulty\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(ENTRY_POINTS)
+    return os.environ | {"PYTHONPATH": str(tmp_path)}
+
+
+def test_outputs_that_raise_or_stall(tmp_path, with_faulty_plugins):
+    outputs = [f"--output={name}" for name in ("raises", "raises-at-once", "stalls")]
+    result = run(*DEMO, *outputs, "--jsonl", tmp_path / "log", env=with_faulty_plugins)
+    assert result.returncode == 0
+    assert len(read_log(tmp_path / "log", "note")) == DEMO_NOTES
+    assert result.stderr.count("out of paint") == 2
+    assert result.stderr.count("stalls output is not keeping up") == 1
+
+
+def test_a_predictor_that_raises_hands_over_to_the_bundled_one(tmp_path, with_faulty_plugins):
+    log = tmp_path / "log"
+    result = run(*DEMO, "--model", "breaks", "--jsonl", log, env=with_faulty_plugins)
+    assert result.stderr.count("lost the thread") == 1
+    assert [hello["model"] for hello in read_log(log, "hello")] == ["breaks", "lstm"]
+    assert len({note["time"] for note in read_log(log, "note")}) == DEMO_NOTES
+
+
+def test_a_full_disk_and_a_dead_osc_target(osc):
+    needs(Path("/dev/full").exists(), "there is no /dev/full")
+    full = ("--jsonl", "/dev/full", "--record", "/dev/full")
+    result = run(*DEMO, *full, "--osc", free_port(), "--osc", osc.port, "--signal-rate", 0)
+    assert result.returncode == 0
+    assert len([osc.next("/surprise/note") for _ in range(DEMO_NOTES)]) == DEMO_NOTES
+    assert result.stderr.count("no space left") == 2
+    assert result.stderr.count("nothing is receiving OSC") == 1
+    assert "Traceback" not in result.stderr
+
+
+def test_a_pipe_that_nobody_reads(tmp_path):
+    song = write_midi(tmp_path / "long.mid", line([60, 62, 64] * 700))
+    arguments = ["play", song, "--speed", "1000", "--port", "0", "--jsonl", tmp_path / "log"]
+    with subprocess.Popen([COMMAND, *arguments], stdout=subprocess.PIPE) as show:
+        assert show.wait() == 0
+    assert len(read_log(tmp_path / "log", "note")) == 2100
+
+
+def test_a_full_queue_drops_and_counts(monkeypatch):
+    class Stuck:
+        def __init__(self):
+            self.entered, self.free, self.got = threading.Event(), threading.Event(), []
+
+        def send(self, item):
+            self.entered.set()
+            self.free.wait()
+            self.got.append(item)
+
+        def flush(self): ...
+        def close(self): ...
+
+    monkeypatch.setattr(worker, "QUEUE_LENGTH", 5)
+    consumer, reports = Stuck(), []
+    queue = worker.Worker("the lights", consumer, reports.append)
+    for item in range(20):
+        queue.offer([item])
+        consumer.entered.wait()
+    queue.check()
+    consumer.free.set()
+    eventually(lambda: consumer.got == [0, 1, 2, 3, 4, 5])
+    assert queue.dropped == 14
+    assert "the lights is not keeping up" in reports[0]
+
+
+def test_a_flood_on_one_input_is_cut_off_and_the_others_play(monkeypatch):
+    monkeypatch.setattr(limits, "NOTES_PER_SECOND", 5)
+    session = Session(resolve({"all_notes": True}))
+    session.open()
+    for _ in range(500):
+        session.submit(NoteOn(0, 60, 80, port="loop"))
+    session.submit(NoteOn(0, 62, 80, port="piano"))
+    status = session.status([], [])
+    assert status.arrived["piano"] == 1
+    assert 0 < status.ignored["over the note rate"] == 500 - status.arrived["loop"]
+    assert len(status.problems) == 1

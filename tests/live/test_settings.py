@@ -1,0 +1,57 @@
+import pytest
+
+from surprise_live import SurpriseError
+from surprise_live.live.settings import resolve
+
+SHOW = """\
+# Friday
+osc = [9000, "127.0.0.1:7000"]
+osc-in = 9001
+input = "Nørd"
+record = "takes"
+
+[[voice]]
+name = "bass"
+keys = "A0-Bb3"
+channels = 2
+"""
+
+
+@pytest.mark.parametrize(
+    "saved", [SHOW.encode(), SHOW.replace("\n", "\r\n").encode("utf-8-sig"), SHOW.strip().encode()]
+)
+def test_a_file_as_people_type_and_save_it(tmp_path, saved):
+    (tmp_path / "show.toml").write_bytes(saved)
+    settings = resolve({"osc_in": 1234}, tmp_path / "show.toml")
+    assert (settings.osc, settings.input) == ([9000, "127.0.0.1:7000"], ["Nørd"])
+    assert settings.osc_in == 1234
+    assert settings.record == str(tmp_path / "takes")
+    assert (settings.voice[0].keys, settings.voice[0].channels) == ((21, 58), [2])
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("silense = 3", "unknown key 'silense'; did you mean 'silence'"),
+        ("[[voice]]\nname = 'a'\nchanel = 1", "'chanel'; did you mean 'channels'"),
+        ("[[voice]]\nname = 'a'\nosc = 9000", "'osc' belongs at the top"),
+        ("port = 70000", "port: expected int <= 65535"),
+        ("silence = nan", "silence"),
+        ("keys = '84-60'", "lowest pitch first"),
+        ("keys = 'high'", "60-84 or C4-C6"),
+        ("[[voice]]\nname = 'a/b'", r"voice\[0\].name"),
+        ("[[voice]]\nname = 'a'\n[[voice]]\nname = 'a'", "name of its own"),
+        ("osc-in = 1\nosc_in = 2", "twice"),
+        ("osc = [", "cannot read"),
+        ("version = 2\nnovel = 1", "upgrade"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, text, complaint):
+    (tmp_path / "show.toml").write_text(text)
+    with pytest.raises(SurpriseError, match=rf"show\.toml.*{complaint}|{complaint}.*show\.toml"):
+        resolve({}, tmp_path / "show.toml")
+
+
+def test_by_default_nothing_leaves_the_machine():
+    settings = resolve({})
+    assert (settings.host, settings.osc, settings.allow_origin) == ("127.0.0.1", [], [])

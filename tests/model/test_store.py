@@ -1,0 +1,58 @@
+import pickle
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from surprise_live import Engine, SurpriseError
+from surprise_live.midi.library import find_sources
+from surprise_live.model import store
+from surprise_live.model.store import BUNDLED, ModelFile
+from tests.support import analyze
+
+WHOLE = BUNDLED.read_bytes()
+
+
+def test_the_bundled_model_is_small_and_opens_by_path():
+    assert len(WHOLE) < 6_000_000
+    assert Engine(BUNDLED).note_on(60, 0) == Engine().note_on(60, 0)
+
+
+def test_the_bundled_model_beats_the_best_published_figure_on_folk_songs(data):
+    rows = analyze(data / "test" / "folk.zip")
+    assert len({row["file"] for row in rows}) == len(find_sources([data / "test" / "folk.zip"]))
+    assert len(rows) == 34_024
+    assert np.mean([row["surprisal"] for row in rows]) <= 2.095
+
+
+DAMAGED = {
+    "empty": b"",
+    "cut": WHOLE[:-100],
+    "one bit flipped": WHOLE[:-100] + bytes([WHOLE[-100] ^ 1]) + WHOLE[-99:],
+    "a pickle": pickle.dumps({"weights": 1}),
+    "someone else's": safetensors.numpy.save({"weight": np.ones(3)}),
+}
+
+
+@pytest.mark.parametrize("how", DAMAGED)
+def test_a_damaged_model_is_refused_by_name(tmp_path, how):
+    (tmp_path / "mine.model").write_bytes(DAMAGED[how])
+    with pytest.raises(SurpriseError, match=r"mine\.model.*train it again"):
+        Engine(tmp_path / "mine.model")
+
+
+@pytest.mark.parametrize("name", sorted(ModelFile.load(BUNDLED).arrays))
+def test_no_array_of_the_wrong_shape_reaches_a_kernel(tmp_path, name):
+    model = ModelFile.load(BUNDLED)
+    model.arrays[name] = model.arrays[name][:-1]
+    model.save(tmp_path / "short")
+    with pytest.raises(SurpriseError, match="not a whole"):
+        Engine(tmp_path / "short")
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path, monkeypatch):
+    with monkeypatch.context() as future:
+        future.setattr(store, "FORMAT_VERSION", 2)
+        ModelFile("lstm", {}).save(tmp_path / "next")
+    with pytest.raises(SurpriseError, match="upgrade"):
+        Engine(tmp_path / "next")
