@@ -7,8 +7,12 @@ import sys
 import click
 
 from surprise_live.cli.analyze import analyze
+from surprise_live.cli.bench import bench
 from surprise_live.cli.console import complain
+from surprise_live.cli.explain import explain
 from surprise_live.cli.export import export
+from surprise_live.cli.generate import generate
+from surprise_live.cli.import_checkpoint import import_checkpoint
 from surprise_live.cli.listen import listen
 from surprise_live.cli.play import demo, play
 from surprise_live.cli.ports import ports
@@ -17,7 +21,18 @@ from surprise_live.errors import SurpriseError, reason
 
 INTERRUPTED = 130
 
-for command in (demo, play, ports, analyze, export, train):
+for command in (
+    demo,
+    play,
+    ports,
+    analyze,
+    explain,
+    export,
+    generate,
+    train,
+    import_checkpoint,
+    bench,
+):
     listen.add_command(command)
 
 

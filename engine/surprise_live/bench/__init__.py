@@ -1,0 +1,1 @@
+"""Measuring latency as it is on stage. `benchmarks/` adds the peers to these."""
