@@ -1,0 +1,163 @@
+"""The two ends that our networks share: a note to an embedding, and a readout to probabilities."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surprise_live.events import PITCHES
+from surprise_live.jit import kernel, specialise
+from surprise_live.model import kernels
+from surprise_live.model.features import (
+    CONTEXT,
+    PROFILE,
+    RATIOS,
+    TOKENS,
+    VOCABULARY,
+    describe,
+    gap_class,
+    gap_seconds,
+    interval_class,
+)
+from surprise_live.model.kernels import Floats
+from surprise_live.model.layout import (
+    FIRST_NOTE_LOGITS,
+    FLOOR,
+    GAP_LOGITS,
+    GATE_COUNT,
+    GATES,
+    READOUT,
+)
+from surprise_live.model.memory import EVIDENCE
+from surprise_live.model.records import copy_records
+from surprise_live.model.store import ModelFile
+from surprise_live.plugins import Predictor
+
+
+class Ends(NamedTuple):
+    tokens: Floats  # (VOCABULARY, embedding)
+    profile: Floats  # (PROFILE, embedding)
+    evidence: Floats  # (GATE_COUNT, EVIDENCE)
+    evidence_bias: Floats
+
+
+# Everything else that the ends read or write, in one record so that it is one copy to fork.
+STATE = np.dtype(
+    [
+        ("context", CONTEXT),
+        ("gap_probabilities", np.float64, RATIOS),
+        ("tokens", np.int64, TOKENS),
+        ("profile", np.float32, PROFILE),
+        ("evidence", np.float32, (EVIDENCE, PITCHES)),
+        ("recalled", np.float32, PITCHES),
+        ("logits", np.float32, PITCHES),
+    ],
+    align=True,
+)
+State = Any  # One record of STATE.
+
+
+class NetworkPredictor(Predictor):
+    """A subclass's `observe` runs `embed`, its own layers, and then `predict`."""
+
+    def __init__(self, model: ModelFile, embedding: int) -> None:
+        self.digest = model.digest()
+        self._ends = _arrange(model.arrays, embedding)
+        opening = model.arrays["opening"].astype(np.float64)
+        self._opening = (1 - FLOOR) * opening / opening.sum() + FLOOR / PITCHES
+        self.reset()
+        self._gap_probability = specialise(_gap_probability, self._state, 0.0)
+
+    def reset(self) -> None:
+        self.probabilities = self._opening.copy()
+        self._state = np.zeros(1, STATE)
+        self._inputs = np.zeros(self._ends.tokens.shape[1], np.float32)
+
+    def timing_probability(self, time: float) -> float | None:
+        return self._gap_probability(self._state, time) or None
+
+    def gap_distribution(self) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
+        state = self._state[0]
+        probabilities = state["gap_probabilities"].copy()
+        return (gap_seconds(state["context"]), probabilities) if probabilities[0] else None
+
+    def fork(self) -> Self:
+        twin = copy.copy(self)
+        twin._state, twin._inputs = copy_records(self._state), self._inputs.copy()
+        return twin
+
+
+def check_shapes(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tuple[int, ...]]) -> None:
+    """Kernels do not check bounds, so every shape is checked at load."""
+    for name, shape in shapes.items():
+        if arrays[name].shape != shape:
+            raise ValueError(f"{name} has shape {arrays[name].shape}, not {shape}")
+
+
+def _arrange(arrays: Mapping[str, NDArray[Any]], embedding: int) -> Ends:
+    shapes = {
+        "opening": (PITCHES,),
+        "readout.bias": (READOUT,),
+        "tokens.weight": (VOCABULARY, embedding),
+        "profile.weight": (embedding, PROFILE),
+        "evidence.weight": (GATE_COUNT, EVIDENCE),
+        "evidence.bias": (GATE_COUNT,),
+    }
+    check_shapes(arrays, shapes)
+    return Ends(
+        tokens=arrays["tokens.weight"].astype(np.float32),
+        profile=arrays["profile.weight"].T.astype(np.float32, order="C"),
+        evidence=arrays["evidence.weight"].astype(np.float32),
+        evidence_bias=arrays["evidence.bias"].astype(np.float32),
+    )
+
+
+@kernel
+def embed(ends: Ends, state: State, pitch: int, time: float, inputs: Floats) -> None:
+    """Take a note into `state`, and write the network's input."""
+    describe(state.context, pitch, time, state.tokens, state.profile, state.evidence)
+    kernels.copy(ends.tokens[state.tokens[0]], inputs)
+    for token in range(1, TOKENS):
+        add_scaled(ends.tokens[state.tokens[token]], np.float32(1), inputs)
+    for feature in range(PROFILE):
+        add_scaled(ends.profile[feature], state.profile[feature], inputs)
+
+
+@kernel
+def predict(
+    ends: Ends, state: State, pitch: int, readout: Floats, probabilities: NDArray[np.float64]
+) -> None:
+    """From the network's readout after `pitch` to the next pitch's and gap's probabilities."""
+    first_pitch = state.context.first_pitch
+    for candidate in range(PITCHES):
+        by_class = readout[FIRST_NOTE_LOGITS + (candidate - first_pitch) % 12]
+        state.logits[candidate] = readout[interval_class(candidate - pitch)] + by_class
+    _add_memory(ends, state, readout[GATES:])
+    kernels.softmax(state.logits, FLOOR, probabilities)
+    kernels.softmax(readout[GAP_LOGITS:GATES], FLOOR, state.gap_probabilities)
+
+
+@kernel
+def add_scaled(values: Floats, scale: np.float32, totals: Floats) -> None:
+    for index in range(len(totals)):
+        totals[index] += scale * values[index]
+
+
+@kernel
+def _add_memory(ends: Ends, state: State, gates: Floats) -> None:
+    # logits += gates @ relu(weights @ evidence + bias)
+    for gate in range(GATE_COUNT):
+        for pitch in range(PITCHES):
+            total = ends.evidence_bias[gate]
+            for row in range(EVIDENCE):
+                total += ends.evidence[gate, row] * state.evidence[row, pitch]
+            state.recalled[pitch] = max(total, np.float32(0))
+        add_scaled(state.recalled, gates[gate], state.logits)
+
+
+@kernel
+def _gap_probability(states: NDArray[np.void], time: float) -> float:
+    """Zero before the first note, when nothing has been predicted."""
+    return float(states[0].gap_probabilities[gap_class(states[0].context, time)])
