@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,20 +30,41 @@ class Melody:
     times: NDArray[np.float64]
 
 
+AnyMelody = TypeVar("AnyMelody", bound=Melody)
+
+
 def read_melody(source: Source) -> Melody:
     line = melody_of(open_take(source).events())
     if len(line) < SHORTEST_MELODY:
         raise SurpriseError(f"fewer than {SHORTEST_MELODY} melody notes")
+    pitches, times = [note.pitch for note in line], [note.time for note in line]
+    return Melody(*provenance(source), np.array(pitches), np.array(times))
+
+
+def read_usable(
+    sources: Iterable[Source],
+    read: Callable[[Source], AnyMelody],
+    left_out: Callable[[Source, SurpriseError], None] = lambda source, error: None,
+) -> list[AnyMelody]:
+    melodies = []
+    for source in sources:
+        try:
+            melodies.append(read(source))
+        except SurpriseError as error:
+            left_out(source, error)
+    return melodies
+
+
+def provenance(source: Source) -> tuple[str, str]:
+    """The collection and the piece that a file belongs to."""
+    collection = source.path.stem if source.member else source.path.resolve().parent.name
     name = PurePath(source.name)
-    return Melody(
-        collection=source.path.stem if source.member else source.path.resolve().parent.name,
-        piece=f"{name.parent.name}/{_PART_OF_A_PIECE.sub('', name.stem)}",
-        pitches=np.array([note.pitch for note in line]),
-        times=np.array([note.time for note in line]),
-    )
+    return collection, f"{name.parent.name}/{_PART_OF_A_PIECE.sub('', name.stem)}"
 
 
-def split(melodies: Sequence[Melody], share: float | None) -> tuple[list[Melody], list[Melody]]:
+def split(
+    melodies: Sequence[AnyMelody], share: float | None
+) -> tuple[list[AnyMelody], list[AnyMelody]]:
     """Training and validation melodies, with no piece on both sides.
 
     Pieces are ranked by a hash of their name, so the split does not move with the seed. A held-out
@@ -67,6 +89,16 @@ def opening_distribution(melodies: Iterable[Melody]) -> NDArray[np.float64]:
     blurred = np.exp(-np.abs(distance) / 5) @ counts
     trust = 0.8 * counts.sum() / (counts.sum() + 100)
     return np.asarray(trust * counts / counts.sum() + (1 - trust) * blurred / blurred.sum())
+
+
+def running_keys(finder: Any, melody: Melody) -> NDArray[np.int64]:
+    """What a KeyFinder believes after each note: the tonic, plus 12 if the key is minor."""
+    finder.reset()
+    keys = np.empty_like(melody.pitches)
+    for note, pitch in enumerate(melody.pitches.tolist()):
+        finder.observe(pitch, melody.times.item(note))
+        keys[note] = finder.key
+    return keys
 
 
 def _hash(piece: str) -> bytes:
