@@ -1,4 +1,4 @@
-"""The network's output layout, shared by torch and the kernels."""
+"""The networks' layout, shared by torch and the kernels."""
 
 from surprise_live.model.features import INTERVALS, RATIOS
 
@@ -13,3 +13,9 @@ READOUT = GATES + GATE_COUNT
 
 # This share of belief is spread evenly over all outcomes, so that none is impossible.
 FLOOR = 1e-5
+
+# The Transformer's fixed sizes.
+REACH = 48  # Notes that a layer attends to, the present one included.
+HEAD = 32
+EXPANSION = 4
+NORM_EPSILON = 1e-5

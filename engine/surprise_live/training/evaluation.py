@@ -1,6 +1,7 @@
 """Scoring whole melodies in torch, as the Engine would score them one note at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from surprise_live.model.layout import FLOOR
 from surprise_live.training.batches import fresh_contexts, make_batch
-from surprise_live.training.corpus import Melody
+from surprise_live.training.corpus import AnyMelody, Melody
 from surprise_live.training.network import Network
 
 _LANES, _WINDOW = 32, 64
@@ -19,11 +20,18 @@ _LANES, _WINDOW = 32, 64
 def surprisals(network: Network, melodies: Sequence[Melody]) -> list[NDArray[np.float64]]:
     """Bits for every note of each melody, the first included, with state reset between them."""
     network.eval()
+    return score_in_groups(melodies, partial(_score_together, network))
+
+
+def score_in_groups(
+    melodies: Sequence[AnyMelody], score: Callable[[list[AnyMelody]], NDArray[np.float64]]
+) -> list[NDArray[np.float64]]:
+    """`score` is given melodies of like length, and returns bits of shape (notes, melodies)."""
     by_length = sorted(range(len(melodies)), key=lambda index: len(melodies[index].pitches))
     scored = {}
     for start in range(0, len(melodies), _LANES):
         group = by_length[start : start + _LANES]
-        bits = _score_together(network, [melodies[index] for index in group])
+        bits = score([melodies[index] for index in group])
         for lane, index in enumerate(group):
             scored[index] = bits[: len(melodies[index].pitches), lane]
     return [scored[index] for index in range(len(melodies))]

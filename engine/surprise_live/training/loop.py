@@ -4,28 +4,24 @@ import io
 import math
 import pickle
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from surprise_live.errors import SurpriseError
 from surprise_live.files import write_whole
-from surprise_live.training.corpus import Melody
-from surprise_live.training.evaluation import mean_bits
-from surprise_live.training.network import Network, Recurrent
+from surprise_live.training.course import Course
 from surprise_live.training.recipe import Recipe
-from surprise_live.training.streams import WINDOW, Streams
 
 CHECKPOINT_VERSION = 1
 _VALIDATIONS = 20
 _CHECKPOINT_SECONDS = 60
 _WARM_UP = 0.01
-_TIMING_WEIGHT = 0.25  # Pitch is what we are judged on; timing shares its network.
 _FEWEST_STEPS = 20
 
 
@@ -44,50 +40,50 @@ class Standing:
 
 
 class Trainer:
-    """Trains `network` in place, and leaves it with the weights that did best on validation."""
+    """Trains a course's network in place, and leaves it with the weights that validated best."""
 
-    def __init__(
-        self,
-        network: Network,
-        training: Sequence[Melody],
-        validation: Sequence[Melody],
-        recipe: Recipe,
-        checkpoint: Path,
-    ) -> None:
+    def __init__(self, course: Course, recipe: Recipe, checkpoint: Path | None = None) -> None:
         self.standing = Standing()
-        self._network, self._recipe, self._checkpoint = network, recipe, checkpoint
-        self._training, self._validation = training, validation
-        self._device = network.opening.device
-        self._notes = sum(len(melody.pitches) for melody in training)
-        self._steps = max(_FEWEST_STEPS, recipe.epochs * self._notes / (recipe.lanes * WINDOW))
+        self._course, self._recipe, self._checkpoint = course, recipe, checkpoint
+        self._network = course.network
+        self._device = next(self._network.parameters()).device
+        self._steps = max(_FEWEST_STEPS, recipe.epochs * course.steps_per_epoch)
         self._best: dict[str, Tensor] = {}
-        self._state: Recurrent | None = None
         self._optimiser = torch.optim.AdamW(
-            network.parameters(), weight_decay=recipe.weight_decay, betas=(0.9, 0.98), fused=True
+            self._network.parameters(),
+            weight_decay=recipe.weight_decay,
+            betas=(0.9, recipe.beta2),
+            fused=True,
         )
 
-    def run(self, report: Callable[[Standing], None]) -> None:
+    def run(
+        self,
+        report: Callable[[Standing], None] = lambda standing: None,
+        *,
+        validations: int = _VALIDATIONS,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """`clock` gives the seconds in which the recipe's minutes are counted."""
         standing, recipe = self.standing, self._recipe
         torch.manual_seed(recipe.seed + standing.steps)
-        rng = np.random.default_rng([recipe.seed, standing.steps])
-        streams = Streams(self._training, recipe.lanes, rng)
-        saved = time.monotonic()
+        losses = self._course.losses(np.random.default_rng([recipe.seed, standing.steps]))
+        saved = clock()
         started = saved - standing.seconds
-        if not self._best:
-            self._validate()
-            standing.first_bits, standing.validations = standing.validation_bits, 0
         try:
+            if not self._best:
+                self._validate()
+                standing.first_bits, standing.validations = standing.validation_bits, 0
             while standing.done < 1:
-                self._step(streams)
+                self._step(losses)
                 before = standing.done
-                standing.seconds = time.monotonic() - started
+                standing.seconds = clock() - started
                 time_spent = standing.seconds / 60 / recipe.minutes if recipe.minutes else 0
                 standing.done = min(1, max(standing.steps / self._steps, time_spent))
-                if int(standing.done * _VALIDATIONS) > int(before * _VALIDATIONS):
+                if int(standing.done * validations) > int(before * validations):
                     self._validate()
-                if time.monotonic() - saved > _CHECKPOINT_SECONDS:
+                if clock() - saved > _CHECKPOINT_SECONDS:
                     self.save()
-                    saved = time.monotonic()
+                    saved = clock()
                 report(standing)
         except KeyboardInterrupt:
             self.save()
@@ -95,6 +91,8 @@ class Trainer:
         self._network.load_state_dict(self._best)
 
     def save(self) -> None:
+        if self._checkpoint is None:
+            return
         checkpoint = {
             "version": CHECKPOINT_VERSION,
             "run": self._identity(),
@@ -106,51 +104,40 @@ class Trainer:
         torch.save(checkpoint, buffer := io.BytesIO())
         write_whole(self._checkpoint, buffer.getvalue())
 
-    def resume(self) -> None:
+    def resume(self, path: Path) -> None:
         try:
-            checkpoint = torch.load(self._checkpoint, self._device, weights_only=True)
+            checkpoint = torch.load(path, self._device, weights_only=True)
             same_run = (
                 checkpoint["version"] == CHECKPOINT_VERSION
                 and checkpoint["run"] == self._identity()
+                and checkpoint["network"].keys() == self._network.state_dict().keys()
             )
         except (OSError, EOFError, KeyError, RuntimeError, pickle.UnpicklingError) as error:
             raise SurpriseError(
-                f"{self._checkpoint} is missing or damaged; start again without --resume"
+                f"{path} is missing or damaged; start again without --resume"
             ) from error
         if not same_run:
             raise SurpriseError(
-                f"{self._checkpoint} is from other files or another network; "
-                "repeat the first command with --resume"
+                f"{path} is from other files or another network; repeat the first command with --resume"
             )
         self.standing, self._best = Standing(**checkpoint["standing"]), checkpoint["best"]
         self._network.load_state_dict(checkpoint["network"])
         self._optimiser.load_state_dict(checkpoint["optimiser"])
 
-    def _identity(self) -> list[int]:
-        return [self._notes, self._network.lstm.hidden_size, self._network.lstm.num_layers]
+    def _identity(self) -> list[Any]:
+        return [self._course.notes, *self._course.shape.values()]
 
-    def _step(self, streams: Streams) -> None:
-        standing = self.standing
-        batch, fresh = streams.next_batch(self._device)
-        state = self._state
-        if state is not None:
-            forget = torch.from_numpy(fresh).to(self._device)[:, None]
-            state = (
-                state[0].detach().masked_fill(forget, 0),
-                state[1].detach().masked_fill(forget, 0),
-            )
-
+    def _step(self, losses: Iterator[tuple[Tensor, Tensor]]) -> None:
+        standing, recipe = self.standing, self._recipe
         self._network.train()
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._recipe.bfloat16):
-            pitch_logits, gap_logits, self._state = self._network(batch.features, state)
-        pitch_loss = cross_entropy(pitch_logits.flatten(0, 1), batch.next_pitch.flatten())
-        gap_loss = cross_entropy(gap_logits.flatten(0, 1), batch.next_gap.flatten())
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=recipe.bfloat16):
+            loss, pitch_loss = next(losses)
         self._network.zero_grad()
-        torch.autograd.backward(pitch_loss + _TIMING_WEIGHT * gap_loss)
-        torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(self._network.parameters(), recipe.gradient_limit)
 
-        schedule = min(0.05 + standing.done / _WARM_UP, 1 - standing.done)
-        self._optimiser.param_groups[0]["lr"] = self._recipe.learning_rate * schedule
+        schedule = min(0.05 + standing.done / _WARM_UP, 1 - standing.done) if recipe.anneal else 1
+        self._optimiser.param_groups[0]["lr"] = recipe.learning_rate * schedule
         self._optimiser.step()
 
         standing.steps += 1
@@ -160,7 +147,7 @@ class Trainer:
 
     def _validate(self) -> None:
         standing = self.standing
-        standing.validation_bits = mean_bits(self._network, self._validation)
+        standing.validation_bits = self._course.held_out_bits()
         standing.validations += 1
         if standing.validation_bits < standing.best_bits:
             standing.best_bits = standing.validation_bits

@@ -1,4 +1,4 @@
-"""The network in torch. `model/kernels.py` plays the same equations one note at a time."""
+"""The network in torch. Its predictor plays the same equations one note at a time."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from surprise_live.events import PITCHES
 from surprise_live.model import layout
 from surprise_live.model.features import PROFILE, VOCABULARY, WIDEST_INTERVAL
 from surprise_live.model.memory import EVIDENCE
+from surprise_live.training.attention import Transformer
 
 Recurrent = tuple[Tensor, Tensor]
 
@@ -24,15 +25,21 @@ class Features(NamedTuple):
 
 
 class Network(nn.Module):
-    """An LSTM whose readout gives pitch and timing logits, and gates on short-term memory."""
+    """An LSTM or a Transformer, whose readout gives pitch and timing logits and gates on memory."""
 
     opening: Tensor
 
-    def __init__(self, width: int, layers: int, embedding: int = 128, dropout: float = 0) -> None:
+    def __init__(
+        self, width: int, layers: int, embedding: int = 128, dropout: float = 0, kind: str = "lstm"
+    ) -> None:
         super().__init__()
+        self.kind, self.width, self.layers = kind, width, layers
         self.tokens = nn.EmbeddingBag(VOCABULARY, embedding, mode="sum")
         self.profile = nn.Linear(PROFILE, embedding, bias=False)
-        self.lstm = nn.LSTM(embedding, width, layers, dropout=dropout if layers > 1 else 0)
+        if kind == "lstm":
+            self.lstm = nn.LSTM(embedding, width, layers, dropout=dropout if layers > 1 else 0)
+        else:
+            self.transformer = Transformer(embedding, width, layers, dropout)
         self.readout = nn.Linear(width, layout.READOUT)
         self.evidence = nn.Linear(EVIDENCE, layout.GATE_COUNT)
         self.dropout = nn.Dropout(dropout)
@@ -46,7 +53,8 @@ class Network(nn.Module):
         """Logits for the pitch and the gap that follow each note, and the state to carry on."""
         notes = features.pitch.shape
         inputs = self.tokens(features.tokens.flatten(0, 1)).unflatten(0, notes)
-        hidden, carried = self.lstm(self.dropout(inputs + self.profile(features.profile)), state)
+        core = self.get_submodule(self.kind)
+        hidden, carried = core(self.dropout(inputs + self.profile(features.profile)), state)
         readout = self.readout(self.dropout(hidden)).float()
 
         candidates = torch.arange(PITCHES, device=readout.device)

@@ -1,0 +1,72 @@
+"""Plays a model made by `train --preset transformer`."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surprise_live.errors import SurpriseError
+from surprise_live.events import PITCHES
+from surprise_live.jit import kernel, specialise
+from surprise_live.model.ends import Ends, NetworkPredictor, embed, predict
+from surprise_live.model.kernels import Floats
+from surprise_live.model.store import ModelFile
+from surprise_plugins.predictors.transformer.cache import Cache
+from surprise_plugins.predictors.transformer.layers import (
+    Layers,
+    Room,
+    build_layers,
+    make_room,
+    step,
+)
+
+
+class Transformer(NetworkPredictor):
+    """`precision` is "int8" or "float32"; by default, the one that the model file asks for."""
+
+    def __init__(self, model: ModelFile | None = None, *, precision: str | None = None) -> None:
+        if model is None:
+            raise SurpriseError(
+                "no transformer weights are bundled; make a file with "
+                "`surprise-live train --preset transformer`, and give it to --model"
+            )
+        int8 = (precision or model.details.get("precision")) == "int8"
+        self._layers = build_layers(model.arrays, int8=int8)
+        self._width, embedding = model.arrays["transformer.entry.weight"].shape
+        self._room: Room | None = make_room(self._layers)
+        super().__init__(model, embedding)
+
+        arrays = self._ends, self._layers, self._room, self._cache.rows, self._state, self._inputs
+        self._observe = specialise(_observe, *arrays, 60, 0.0, self._opening)
+
+    def reset(self) -> None:
+        super().reset()
+        self._cache = Cache.empty(len(self._layers.lag_bias), self._width)
+
+    def observe(self, pitch: int, time: float, velocity: int) -> None:
+        self._room = self._room or make_room(self._layers)
+        self._cache, self.probabilities = self._cache.extended(), np.empty(PITCHES)
+        arrays = self._room, self._cache.recent(), self._state, self._inputs
+        self._observe(self._ends, self._layers, *arrays, pitch, time, self.probabilities)
+
+    def fork(self) -> Self:
+        twin = super().fork()
+        twin._room = None  # Most forks never hear a note.
+        return twin
+
+
+@kernel
+def _observe(
+    ends: Ends,
+    layers: Layers,
+    room: Room,
+    recent: Floats,
+    states: NDArray[np.void],
+    inputs: Floats,
+    pitch: int,
+    time: float,
+    probabilities: NDArray[np.float64],
+) -> None:
+    embed(ends, states[0], pitch, time, inputs)
+    step(layers, room, recent, inputs)
+    predict(ends, states[0], pitch, room.readout, probabilities)
