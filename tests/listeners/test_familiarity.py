@@ -23,7 +23,7 @@ def rehearse(tune, **table):
 
 
 def knows(path, tune):
-    return player_with(load=str(path), learn=False).play(tune)["familiarity"] > 0.75
+    return player_with(load=str(path), learn=False).play(tune)["familiarity"] > 0.7
 
 
 def pattern(*places):
@@ -59,7 +59,7 @@ def test_a_tune_is_new_then_familiar_and_another_is_new_again():
     assert player.play(TWINKLE) == {"familiarity": 0, "novelty": pytest.approx(1)}
     again = player.play(TWINKLE * 3)
     other = player.play(STRANGE)
-    assert again["familiarity"] > 0.75 > 0.3 > other["familiarity"]
+    assert again["familiarity"] > 0.7 > 0.3 > other["familiarity"]
     assert again["novelty"] < 0.3 < 0.8 < other["novelty"]
     assert player.play(STRANGE * 3)["category"] != again["category"]
 
@@ -68,7 +68,7 @@ def test_a_reset_keeps_what_was_learned():
     player = player_with()
     player.play(TWINKLE)
     assert player.reset() == {}
-    assert player.play(TWINKLE)["familiarity"] > 0.75
+    assert player.play(TWINKLE)["familiarity"] > 0.7
 
 
 def test_it_hears_the_accompaniment():

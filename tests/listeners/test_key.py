@@ -91,6 +91,16 @@ def test_transposing_moves_the_key_and_the_tempo_changes_nothing(seed):
     assert other == pytest.approx(np.roll(plain, shift, axis=1), abs=1e-4)
 
 
+def test_smoothing_rides_out_a_passing_chord():
+    def tonics(smoothing):
+        player = Player(KeyListener({"smoothing": smoothing}))
+        player.play([(48, 55, 64, 72)] * 8)
+        passing = [(54, 58, 61, 66), (49, 56, 65, 71), (54, 58, 61, 66), (48, 55, 64, 72)]
+        return {player.play([chord], gap=0.15)["tonic"] for chord in passing}
+
+    assert tonics(smoothing=1) == {0} != tonics(smoothing=0)
+
+
 def test_a_fork_goes_its_own_way_and_a_reset_forgets():
     finder = hear(KeyFinder(), TWINKLE[:7])
     assert hear(finder.fork(), moved(TWINKLE, 6) * 2, start=3).tonic == 6

@@ -11,14 +11,15 @@ from benchmarks.studies.lents.songs import ESSEN, HYMNS, Song, load_songs, read_
 from benchmarks.studies.probe_tones import key_profiles, listeners_profiles
 from benchmarks.studies.thesis.report import image, new_figure, section, table
 from surprise_plugins.listeners.key import KeyFinder
+from surprise_plugins.listeners.key.listener import Options
 
 EARLY = 16
 Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def key_finder(pitches: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The key after each note."""
-    finder, keys = KeyFinder(), []
+    """The key after each note, as the listener gives it."""
+    finder, keys = KeyFinder(smoothing=Options().smoothing), []
     for pitch, time in zip(pitches.tolist(), times.tolist(), strict=True):
         finder.observe(pitch, time)
         keys.append(finder.key)
@@ -36,7 +37,7 @@ def krumhansl_schmuckler(pitches: np.ndarray, times: np.ndarray) -> np.ndarray:
     return (totals @ _standard_profiles().T).argmax(axis=1)
 
 
-METHODS: dict[str, Method] = {"KeyFinder": key_finder, "Krumhansl-Schmuckler": krumhansl_schmuckler}
+METHODS: dict[str, Method] = {"Ours": key_finder, "Krumhansl-Schmuckler": krumhansl_schmuckler}
 
 
 def run(out: Path) -> str:

@@ -9,8 +9,8 @@ from msgspec import Meta
 
 from surprise_live.events import PITCH_CLASS_NAMES, PITCHES
 from surprise_live.live.settings import convert
-from surprise_live.messages import Expectation, Key, Note, Pedal, Reset
-from surprise_live.plugins import Listener, SignalSpec
+from surprise_live.messages import Key, Pedal, Reset
+from surprise_live.plugins import Heard, Listener, SignalSpec
 from surprise_live.scoring import Table
 from surprise_plugins.listeners.consonance.harmony import Harmony
 from surprise_plugins.listeners.consonance.pulse import Pulse
@@ -50,10 +50,12 @@ class Consonance(Listener):
     def __init__(self, table: Mapping[str, Any] | None = None) -> None:
         self._strings = Strings(convert(table or {}, Options, "[plugin.consonance]").half_life)
         self._pulse, self._harmony = Pulse(), Harmony(0.0)
-        measure(np.ones(PITCHES))  # With the next line, compiles every kernel before any note.
+        # Run every kernel once, so that the first real note compiles nothing.
+        measure(np.ones(PITCHES))
+        Pulse().strike(0.0)
         self.read(0.0)
 
-    def hear(self, message: Note | Expectation | Key | Pedal | Reset) -> None:
+    def hear(self, message: Heard) -> None:
         if isinstance(message, Key | Pedal):
             self._harmony.settle(self._strings.ring(message.time)[0], message.time)
         match message:

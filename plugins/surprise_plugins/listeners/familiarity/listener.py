@@ -11,8 +11,8 @@ from msgspec import Meta
 
 from surprise_live.errors import SurpriseError
 from surprise_live.live.settings import convert
-from surprise_live.messages import Expectation, Key, Note, Pedal, Reset
-from surprise_live.plugins import Listener, SignalSpec
+from surprise_live.messages import Key, Reset
+from surprise_live.plugins import Heard, Listener, SignalSpec
 from surprise_live.scoring import Table
 from surprise_plugins.listeners.familiarity.memory import MOST_CATEGORIES, Memory, check_destination
 from surprise_plugins.listeners.familiarity.network import INPUTS, Pattern, input_of
@@ -28,7 +28,7 @@ FileName = Annotated[str, Meta(pattern=r"\A[^\0]+\Z")]
 
 class Options(Table):
     window: Annotated[float, Meta(ge=0.1, le=60)] = 2.0
-    vigilance: Share = 0.75
+    vigilance: Share = 0.7
     rate: Share = 0.2
     feedback: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     categories: Annotated[int, Meta(ge=1, le=MOST_CATEGORIES)] = 1024
@@ -51,6 +51,13 @@ class Familiarity(Listener):
         "category": SignalSpec("number of the winning category", 0, MOST_CATEGORIES - 1, "ARTIST"),
     }
 
+    _pattern: Pattern | None  # The activation at the last note, normalised.
+    _winner: int | None
+    _onset: float
+    _window_end: float
+    _unmatched: float  # The part of the activation that came from notes which matched nothing.
+    _values: dict[str, float]
+
     def __init__(self, table: Mapping[str, Any] | None = None) -> None:
         self._options = options = convert(table or {}, Options, _WHERE)
         load, self._save = (
@@ -68,9 +75,11 @@ class Familiarity(Listener):
         self._network = self._memory.network
         self._unlearned: deque[Pattern] = deque()
         self._forget()
-        self._network.matches(self._activation)  # Compiles the kernel before any note.
+        # Run both kernels once, so that the first real note compiles nothing.
+        self._network.matches(self._activation)
+        self._network.match(self._activation, 0)
 
-    def hear(self, message: Note | Expectation | Key | Pedal | Reset) -> None:
+    def hear(self, message: Heard) -> None:
         if isinstance(message, Key) and message.velocity:
             self._strike(message)
         elif isinstance(message, Reset):
@@ -95,7 +104,7 @@ class Familiarity(Listener):
         self._activation *= kept
         self._activation[input_of(key.pitch)] += key.velocity
         total = float(self._activation.sum())
-        self._pattern = pattern = self._activation / total
+        self._pattern = pattern = self._activation / np.float32(total)
 
         # Feedback steadies the choice of winner. It is left out of the match, which it would swamp.
         primed = network.with_feedback(pattern, self._winner, options.feedback)
@@ -120,8 +129,7 @@ class Familiarity(Listener):
     def _forget(self) -> None:
         """Drop the recent notes. The categories stay."""
         self._activation = np.zeros(INPUTS, np.float32)
-        self._pattern: Pattern | None = None
-        self._winner: int | None = None
+        self._pattern = self._winner = None
         self._onset = self._window_end = -math.inf
         self._unmatched = 0.0
-        self._values: dict[str, float] = {}
+        self._values = {}

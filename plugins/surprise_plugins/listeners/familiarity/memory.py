@@ -16,8 +16,8 @@ from surprise_plugins.listeners.familiarity.network import INPUTS, Network
 
 KIND = "familiarity"
 MOST_CATEGORIES = 4096
-LOCK_ATTEMPTS = 500
-_LOCK_PAUSE = 0.01
+LOCK_ATTEMPTS = 600  # A second or so in all: a show waits two for a listener to close.
+_LOCK_PAUSE = 0.002
 _ARRAYS = ("prototypes", "last_used")
 
 

@@ -33,7 +33,7 @@ class Network:
         return matches
 
     def match(self, pattern: Pattern, category: int) -> float:
-        return min(float(np.minimum(pattern, self.prototypes[category]).sum()), 1.0)
+        return min(_fuzzy_and(self.prototypes[category], pattern), 1.0)
 
     def winner(self, pattern: Pattern) -> int | None:
         """The most active category. An empty network has none."""
@@ -65,7 +65,12 @@ def _mix(one: Pattern, other: Pattern, share: float) -> Pattern:
 @kernel
 def _match(prototypes: NDArray[np.float32], pattern: Pattern, matches: NDArray[np.float32]) -> None:
     for category in range(len(matches)):
-        prototype, common = prototypes[category], np.float32(0)
-        for place in range(INPUTS):
-            common += min(prototype[place], pattern[place])
-        matches[category] = common
+        matches[category] = _fuzzy_and(prototypes[category], pattern)
+
+
+@kernel
+def _fuzzy_and(one: Pattern, other: Pattern) -> float:
+    common = np.float32(0)
+    for place in range(INPUTS):
+        common += min(one[place], other[place])
+    return float(common)

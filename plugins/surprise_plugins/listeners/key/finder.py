@@ -4,6 +4,7 @@ Sharing its weights between the tonics means that a transposed tune gets exactly
 """
 
 import copy
+import math
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -26,13 +27,17 @@ class KeyFinder:
     """Follows the key through a melody, or through every note of both hands.
 
     Keys are numbered 0 to 11 for C major to B major, then 12 to 23 for the minor keys. Before any
-    note all are equally likely, and the answer is C major.
+    note all are equally likely, and the answer is C major. With `smoothing`, the network's answers
+    are averaged over recent notes, each losing half its weight in that many seconds.
     """
 
     key: int
     probabilities: NDArray[np.float64]  # By key. Each note replaces the array.
+    _onset: float
+    _weight: float
 
-    def __init__(self, weights: Path = WEIGHTS) -> None:
+    def __init__(self, weights: Path = WEIGHTS, *, smoothing: float = 0) -> None:
+        self._smoothing = smoothing
         self._stack, self._opening, self._advance = _load(weights)
         self.reset()
 
@@ -47,14 +52,18 @@ class KeyFinder:
 
     def observe(self, pitch: int, time: float) -> None:
         """Take in a key going down. Times must not decrease."""
-        self.probabilities = np.empty(KEYS)
-        self.key = self._advance(
+        kept = math.pow(0.5, (time - self._onset) / self._smoothing) if self._smoothing else 0
+        self._onset, self._weight = time, self._weight * kept + 1
+        before, self.probabilities = self.probabilities, np.empty(KEYS)
+        self._advance(
             self._stack, self._state, self._memory, pitch, time, *_room(), self.probabilities
         )
+        self.key = _blend(before, 1 / self._weight, self.probabilities)
 
     def reset(self) -> None:
         self._state, self._memory = self._opening.copy(), fresh_memory()
         self.key, self.probabilities = 0, np.full(KEYS, 1 / KEYS)
+        self._onset, self._weight = -math.inf, 0.0
 
     def fork(self) -> Self:
         """An independent copy of the present state."""
@@ -68,10 +77,11 @@ def _room() -> tuple[Floats, Floats]:
 
 
 @cache
-def _load(weights: Path) -> tuple[Stack, StackState, Callable[..., int]]:
+def _load(weights: Path) -> tuple[Stack, StackState, Callable[..., None]]:
     stack = kernels.build_stack(ModelFile.load(weights).arrays, int8=False)
     opening = StackState(*[np.stack([array] * TONICS) for array in kernels.fresh_state(stack)])
     examples = (stack, opening, fresh_memory(), 60, 0.0, *_room(), np.empty(KEYS))
+    _blend(np.zeros(KEYS), 1.0, np.zeros(KEYS))  # Compiles it before any note.
     return stack, opening, specialise(_advance, *examples)
 
 
@@ -85,7 +95,7 @@ def _advance(
     inputs: Floats,
     logits: Floats,
     probabilities: NDArray[np.float64],
-) -> int:
+) -> None:
     describe(memory, pitch, time, inputs)
     for tonic in range(TONICS):
         state = StackState(
@@ -99,8 +109,14 @@ def _advance(
         kernels.step(stack, state, inputs[tonic])
         logits[tonic], logits[TONICS + tonic] = state.readout[0], state.readout[1]
     kernels.softmax(logits, 0.0, probabilities)
+
+
+@kernel
+def _blend(before: NDArray[np.float64], share: float, latest: NDArray[np.float64]) -> int:
+    """Mix `before` into `latest`, which keeps `share`, and return the likeliest key."""
     likeliest = 0
     for key in range(KEYS):
-        if logits[key] > logits[likeliest]:
+        latest[key] = share * latest[key] + (1 - share) * before[key]
+        if latest[key] > latest[likeliest]:
             likeliest = key
     return likeliest

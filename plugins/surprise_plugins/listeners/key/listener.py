@@ -1,11 +1,13 @@
 """The `key` listener: the key finder's answer, as signals."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from surprise_live.live.settings import convert
-from surprise_live.messages import Expectation, Key, Note, Pedal, Reset
-from surprise_live.plugins import Listener, SignalSpec
+from surprise_live.messages import Key, Note, Reset
+from surprise_live.plugins import Heard, Listener, SignalSpec
 from surprise_live.scoring import Table
 from surprise_plugins.listeners.key.finder import KeyFinder
 
@@ -14,6 +16,7 @@ _LENTS = "LeNTS, made recurrent"
 
 class Options(Table):
     melody_only: bool = False
+    smoothing: Annotated[float, Meta(ge=0, le=600)] = 1.0
 
 
 class KeyListener(Listener):
@@ -25,12 +28,13 @@ class KeyListener(Listener):
     }
 
     def __init__(self, table: Mapping[str, Any] | None = None) -> None:
-        self._melody_only = convert(table or {}, Options, "[plugin.key]").melody_only
-        self._finder = KeyFinder()
+        options = convert(table or {}, Options, "[plugin.key]")
+        self._melody_only = options.melody_only
+        self._finder = KeyFinder(smoothing=options.smoothing)
         self._rewound = self._finder  # As it was before the last melody note.
         self._pitch: int | None = None
 
-    def hear(self, message: Note | Expectation | Key | Pedal | Reset) -> None:
+    def hear(self, message: Heard) -> None:
         match message:
             case Note():
                 self._pitch = message.pitch
