@@ -153,6 +153,19 @@ def load(kind: str, name: str) -> Any:
         ) from error
 
 
+def start(kind: str, name: str, argument: object) -> Any:
+    """Call one entry point, and return the plugin that it makes."""
+    make = load(kind, name)
+    try:
+        return make(argument)
+    except SurpriseError:
+        raise
+    except Exception as error:  # A plugin can raise anything.
+        raise SurpriseError(
+            f"the {name} {kind} failed to start: {reason(error)}; check its settings"
+        ) from error
+
+
 @cache
 def _entry_points(kind: str) -> EntryPoints:
     return entry_points(group=f"surprise_live.{kind}s")

@@ -67,13 +67,17 @@ class PacedOutput(Output):
             self._report_lag()
 
     def close(self) -> None:
-        """Waits for what is queued to be taken."""
-        if self._is_open:
-            self._is_open = False
-            self._queue.put(None)
+        """Waits for what is queued to be taken, for as long as the queue keeps getting shorter."""
+        if not self._is_open:
+            return
+        self._is_open = False
+        self._queue.put(None)
+        backlog = math.inf
+        while self._thread.is_alive() and self._queue.qsize() < backlog:
+            backlog = self._queue.qsize()
             self._thread.join(_CLOSING_SECONDS)
-            if self._thread.is_alive():
-                self._report_lag()
+        if self._thread.is_alive():
+            self._report_lag()
 
     def _report_lag(self) -> None:
         self.host.report(f"{self.name} is not keeping up and may miss messages; the rest carry on")

@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from typing import Self
 
 from surprise_live import plugins
-from surprise_live.errors import SurpriseError, reason
 from surprise_live.live.access import is_loopback
 from surprise_live.live.osc_input import PORT_NAME, OscInput
 from surprise_live.live.recorder import Recorder, recording_path
@@ -62,7 +61,7 @@ class Show:
             if osc:
                 stack.callback(osc.close)
             for name in settings.outputs():
-                self._add_output(name)
+                session.hub.add(f"the {name} output", plugins.start("output", name, session))
             if signals:
                 session.hub.add(signals.name, signals)
             if recording:  # Last, so that a failed start leaves no file to refuse the next one.
@@ -97,17 +96,6 @@ class Show:
         while not finished():
             time.sleep(_TICK_SECONDS)
             self._keep_house()
-
-    def _add_output(self, name: str) -> None:
-        make = plugins.load("output", name)
-        try:
-            self.session.hub.add(f"the {name} output", make(self.session))
-        except SurpriseError:
-            raise
-        except Exception as error:  # A plugin can raise anything.
-            raise SurpriseError(
-                f"the {name} output failed to start: {reason(error)}; check its settings"
-            ) from error
 
     def _keep_house(self) -> None:
         if self._keyboards:

@@ -6,7 +6,7 @@ from surprise_live.messages import Expectation, Key, Note, Reset
 from surprise_live.plugins import Heard, Listener
 from surprise_live.signals.channels import Channels
 from surprise_live.signals.functions import UNKNOWN
-from surprise_live.signals.operators import OPERATORS
+from surprise_live.signals.operators import OPERATORS, Operator
 from surprise_live.signals.plan import Plan
 from surprise_live.signals.tables import LARGEST
 
@@ -17,6 +17,9 @@ class Graph:
     That is why the values do not depend on how often they are read. A note arrives as a Note, an
     Expectation and a Key, and is sampled after each Key of that instant, for the listeners' sake.
     """
+
+    _is_mid_note: bool  # Between a Note and its Key.
+    _operators: dict[str, Operator]
 
     def __init__(self, plan: Plan, listeners: Sequence[Listener]) -> None:
         self.listeners = listeners

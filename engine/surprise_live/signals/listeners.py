@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from surprise_live import plugins
 from surprise_live.errors import SurpriseError, reason
 from surprise_live.live.settings import Settings
-from surprise_live.plugins import Heard, Listener
+from surprise_live.plugins import Heard, Listener, SignalSpec
 from surprise_live.signals.tables import LARGEST, SIGNAL_NAME
 
 
@@ -21,19 +21,10 @@ class CheckedListener(Listener):
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name = name
-        make = plugins.load("listener", name)
-        try:
-            self._listener: Listener = make(settings.plugin.get(name, {}))
-            self.signals = dict(self._listener.signals)
-            for signal in self.signals:
-                if not re.fullmatch(SIGNAL_NAME, signal):
-                    raise ValueError(f"{signal!r} cannot be a signal's name")
-        except SurpriseError:
-            raise
-        except Exception as error:  # A plugin can raise anything.
-            raise SurpriseError(
-                f"the {name} listener failed to start: {reason(error)}; check its settings"
-            ) from error
+        self._listener: Listener = plugins.start("listener", name, settings.plugin.get(name, {}))
+        if not _is_well_declared(getattr(self._listener, "signals", None)):
+            raise ListenerError(name, "does not map plain signal names to a SignalSpec each")
+        self.signals = self._listener.signals
 
     def hear(self, message: Heard) -> None:
         try:
@@ -60,3 +51,10 @@ class CheckedListener(Listener):
 
     def _failure(self, error: Exception) -> ListenerError:
         return ListenerError(self.name, f"failed: {reason(error)}")
+
+
+def _is_well_declared(signals: object) -> bool:
+    return isinstance(signals, Mapping) and all(
+        re.fullmatch(SIGNAL_NAME, str(name)) and isinstance(spec, SignalSpec)
+        for name, spec in signals.items()
+    )

@@ -54,6 +54,10 @@ class Plan:
             self._check_inputs(name, name)
         for mapping in settings.mapping:
             self._check_known(mapping.signal, "mapping")
+            if self.nodes[mapping.signal].request:
+                raise SurpriseError(
+                    f"mapping: {mapping.signal} is a formula; define it as a signal"
+                )
 
         sent = [name for name in signals if not name.startswith("_") and name not in UNSENT]
         mapped = [mapping.signal for mapping in settings.mapping]
@@ -113,7 +117,7 @@ class Plan:
                 self._check_inputs(source, signal)
 
     def _check_known(self, name: str, where: str) -> None:
-        if name not in self.nodes or (where == "mapping" and self.nodes[name].request):
+        if name not in self.nodes:
             raise SurpriseError(f"{where}: {self.unknown(name)}")
 
     def _order(self) -> list[str]:

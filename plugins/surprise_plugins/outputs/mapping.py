@@ -23,7 +23,7 @@ class Route:
     def __init__(self, table: MappingTable, deliver: Callable[[float], None]) -> None:
         self._table, self._deliver = table, deliver
         is_midi = table.controller is not None
-        self._low, self._high = table.range or (0, 127 if is_midi else 1)
+        self._range = table.range or (0.0, 127.0 if is_midi else 1.0)
         self._is_whole = is_midi or table.type == "int"
         self._position = self._goal = 0.0
         self._time = 0.0
@@ -58,7 +58,8 @@ class Route:
         self._time = now
 
     def _send(self) -> None:
-        value = self._low * (1 - self._position) + self._high * self._position
+        low, high = self._range
+        value = low * (1 - self._position) + high * self._position
         value = round(value) if self._is_whole else value
         if value != self._sent:
             self._sent = value
@@ -96,8 +97,10 @@ class Mappings(PacedOutput):
     def finish(self) -> None:
         for route in self._gliding:
             route.arrive()
-        for destination in [*self._targets.values(), *self._ports.values()]:
-            destination.close()
+        for target in self._targets.values():
+            target.close()
+        for port in self._ports.values():
+            port.close()
 
     def _pace(self, gliding: list[Route]) -> None:
         self._gliding = gliding
