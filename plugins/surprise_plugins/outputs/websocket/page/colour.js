@@ -2,15 +2,7 @@
 // every kind of colour blindness, and a poor projector.
 
 import { clamp, mix } from "./maths.js";
-import { fifths } from "./music.js";
 
-const RAMP = [
-  [38, 96, 236],
-  [124, 112, 250],
-  [236, 128, 200],
-  [255, 178, 108],
-  [255, 240, 176],
-];
 const STEPS = 64;
 
 export const HOTTEST_BITS = 8;
@@ -23,18 +15,37 @@ export const css = (channels) => `rgb(${channels.map(Math.round).join(" ")})`;
 
 export const faded = (colour, alpha) => `${colour.slice(0, -1)} / ${alpha.toFixed(3)})`;
 
-const HEAT = Array.from({ length: STEPS + 1 }, (_, step) => {
-  const place = (step / STEPS) * (RAMP.length - 1);
-  const stop = Math.min(Math.floor(place), RAMP.length - 2);
-  return css(RAMP[stop].map((value, channel) => mix(value, RAMP[stop + 1][channel], place - stop)));
-});
+/** A colour by `heat`: 0 for a note that was certain, and 1 from HOTTEST_BITS up. */
+export const heatColour = ramp(
+  [42, 98, 246],
+  [132, 118, 255],
+  [240, 128, 204],
+  [255, 178, 108],
+  [255, 236, 160],
+);
 
-/** `heat` is 0 for a note that was certain, and 1 from HOTTEST_BITS up. */
-export const heatColour = (heat) => HEAT[Math.round(clamp(heat) * STEPS)];
+/** The same, but deeper, for light that spreads: pale gold turns to grey as it thins. */
+export const haloColour = ramp(
+  [16, 72, 255],
+  [96, 60, 255],
+  [230, 50, 190],
+  [255, 96, 70],
+  [255, 136, 44],
+);
+
+function ramp(...stops) {
+  const colours = Array.from({ length: STEPS + 1 }, (_, step) => {
+    const place = (step / STEPS) * (stops.length - 1);
+    const stop = Math.min(Math.floor(place), stops.length - 2);
+    const [from, to] = stops.slice(stop);
+    return css(from.map((value, channel) => mix(value, to[channel], place - stop)));
+  });
+  return (heat) => colours[Math.round(clamp(heat) * STEPS)];
+}
 
 /** Hue follows the circle of fifths, so near keys look alike. A relative minor is a deeper shade. */
-export function keyChannels({ tonic, isMajor }) {
-  const hue = (176 + 30 * fifths(isMajor ? tonic : tonic + 3)) / 30;
+export function keyChannels({ signature, isMajor }) {
+  const hue = 176 / 30 + signature; // In twelfths of a turn. C is the expectation's own colour.
   const [middle, reach] = isMajor ? [170, 72] : [140, 76];
   return [0, 8, 4].map((offset) => {
     const sector = (offset + hue) % 12;

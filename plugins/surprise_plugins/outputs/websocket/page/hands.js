@@ -23,7 +23,8 @@ export class Hands {
     this.#sound = sound;
     addEventListener("keydown", (event) => this.#keyDown(event));
     addEventListener("keyup", ({ code, key }) => {
-      if (key === "Meta") this.#liftAll(); // macOS reports no other release while it is down.
+      if (key === "Meta")
+        this.#liftAll(); // macOS reports no other release while it is down.
       else if (code === "Space") this.#pedal(false);
       else this.lift(code);
     });

@@ -21,7 +21,7 @@ const connection = new Connection(options.token, {
   onMessage(message) {
     show.follow(message, seconds());
     sound.follow(message);
-    if (message.type === "hello") showConnection(message.can_play ? "Live" : "Watching");
+    if (message.type === "hello") welcome(message);
     if (message.type === "refusal") notify(message.reason);
   },
   onLoss() {
@@ -32,6 +32,13 @@ const connection = new Connection(options.token, {
 });
 const hands = new Hands(connection, sound);
 const view = new (options.view === "stage" ? StageView : AnalysisView)(show, hands, options);
+
+function welcome({ can_play, voices }) {
+  showConnection(can_play ? "Live" : "Watching");
+  if (options.voice !== null && !voices.includes(options.voice)) {
+    notify(`There is no voice named ${options.voice}; following whichever plays`);
+  }
+}
 
 function showConnection(state) {
   setText(find("connection"), state);

@@ -1,15 +1,22 @@
 export const PITCHES = 128;
-export const CLASS_NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B"];
 const MAJOR = [0, 2, 4, 5, 7, 9, 11];
 const MINOR = [0, 2, 3, 5, 7, 8, 10];
-const RESPELLED = { "C♯ major": "D♭ major", "A♭ minor": "G♯ minor" };
-
-export const pitchName = (pitch) => CLASS_NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1);
+const LETTERS = "C D EF G A B";
 
 export const isBlack = (pitch) => !MAJOR.includes(pitch % 12);
 
 /** Steps round the circle of fifths from C. */
 export const fifths = (pitch) => (pitch * 7) % 12;
+
+/** Black keys are spelled to suit a key signature: sharps count up from 0, and flats down. */
+export function className(pitch, signature = 0) {
+  const step = pitch % 12;
+  if (!isBlack(pitch)) return LETTERS[step];
+  return fifths(pitch) <= signature + 8 ? `${LETTERS[step - 1]}♯` : `${LETTERS[step + 1]}♭`;
+}
+
+export const pitchName = (pitch, key) =>
+  className(pitch, key?.signature) + (Math.floor(pitch / 12) - 1);
 
 export function percent(probability) {
   return `${(100 * probability).toFixed(probability < 0.0095 ? 1 : 0)}%`;
@@ -26,12 +33,14 @@ export function likeliest(probabilities, count, least = 0.01) {
 
 /** The 12 minor keys and then the 12 major, so that a key is KEYS[mode][tonic]. */
 const KEYS = [MINOR, MAJOR].map((steps) =>
-  CLASS_NAMES.map((letter, tonic) => {
-    const name = `${letter} ${steps === MAJOR ? "major" : "minor"}`;
+  Array.from({ length: 12 }, (_, tonic) => {
+    const isMajor = steps === MAJOR;
+    const signature = ((fifths(isMajor ? tonic : tonic + 3) + 5) % 12) - 5;
     return {
       tonic,
-      isMajor: steps === MAJOR,
-      name: RESPELLED[name] ?? name,
+      isMajor,
+      signature,
+      name: `${className(tonic, signature)} ${isMajor ? "major" : "minor"}`,
       scale: steps.map((step) => (tonic + step) % 12),
     };
   }),

@@ -2,9 +2,6 @@
 
 import { SCENES } from "./stage/scenes.js";
 
-const SECONDS = { least: 2, most: 60 };
-const NAMES = ["view", "scene", "transparent", "flash", "sound", "voice", "seconds", "token"];
-
 export function readOptions(search, complain) {
   const query = new URLSearchParams(search);
 
@@ -20,30 +17,33 @@ export function readOptions(search, complain) {
     return !["0", "off", "false", "no"].includes(query.get(name).toLowerCase());
   }
 
-  function seconds() {
-    if (!query.has("seconds")) return null;
-    const value = Number(query.get("seconds"));
-    if (value >= SECONDS.least && value <= SECONDS.most) return value;
-    complain(`seconds must be from ${SECONDS.least} to ${SECONDS.most}`);
+  function number(name, least, most) {
+    if (!query.has(name)) return null;
+    const value = Number(query.get(name));
+    if (value >= least && value <= most) return value;
+    complain(`${name} must be from ${least} to ${most}`);
     return null;
   }
 
-  for (const name of query.keys()) {
-    if (!NAMES.includes(name)) complain(`${name} is not an option; choose ${NAMES.join(", ")}`);
-  }
   const implied = query.has("scene") || flag("transparent") ? "stage" : "analysis";
   const view = choose("view", ["analysis", "stage"], implied);
   const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
-  return {
+  const options = {
     view,
     scene: choose("scene", Object.keys(SCENES)),
     transparent: view === "stage" && flag("transparent"),
     flash: choose("flash", ["safe", "off", "full"], calm ? "off" : "safe"),
     sound: flag("sound") ?? (view === "stage" ? false : null),
     voice: query.get("voice"),
-    seconds: seconds(),
+    seconds: number("seconds", 2, 60),
+    resolution: number("resolution", 0.25, 1) ?? 1,
     token: query.get("token"),
   };
+  const names = Object.keys(options);
+  for (const name of query.keys()) {
+    if (!names.includes(name)) complain(`${name} is not an option; choose ${names.join(", ")}`);
+  }
+  return options;
 }
 
 /** This page's address with some options changed. Null removes one. */

@@ -47,6 +47,8 @@ export class Show {
   high = 72;
   energy = 0;
   tension = 0;
+  pace = 0; // Melody notes a second.
+  turmoil = 0; // The same, counting only as far as each was surprising.
   tint = css(EXPECTATION);
 
   #tint = [...EXPECTATION];
@@ -54,12 +56,15 @@ export class Show {
   #voices = new Map();
   #pinned;
   #limiter;
+  #rangeSeconds;
+  #fitsAccompaniment;
   #count = 0;
   #heardUntil = -Infinity;
 
-  constructor({ voice, flash, seconds }) {
+  constructor({ view, voice, flash, seconds }) {
+    this.#fitsAccompaniment = view === "analysis";
     this.#limiter = new FlashLimiter(flash);
-    this.rangeSeconds = seconds ?? RANGE_SECONDS;
+    this.#rangeSeconds = seconds ?? RANGE_SECONDS;
     this.lead = this.#voice(null);
     this.pin(voice);
   }
@@ -143,6 +148,13 @@ export class Show {
     this.energy = mix(this.energy, clamp(signals.envelope ?? 0), slowly);
     this.tension = mix(this.tension, clamp(signals.tension ?? 0), slowly);
 
+    const lately = this.recent(1, 32);
+    const surprises = lately.reduce((sum, { heat }) => sum + heat ** 2, 0);
+    const follow = (value, target) =>
+      mix(value, target, approach(elapsed, target > value ? 0.25 : 1.5));
+    this.pace = follow(this.pace, lately.length);
+    this.turmoil = follow(this.turmoil, surprises);
+
     const tint = this.key ? keyChannels(this.key) : EXPECTATION;
     this.#tint = this.#tint.map((value, channel) => mix(value, tint[channel], slowly));
     this.tint = css(this.#tint);
@@ -161,7 +173,7 @@ export class Show {
   #join(hello, now) {
     const heardUntil = this.#heardUntil;
     this.interrupt(now);
-    this.#voices.clear();
+    if (!hello.state.some(({ type }) => type === "note")) this.#voices.clear(); // A new show.
     this.hello = hello;
     this.status = this.duet = null;
     const isPinned = hello.voices.includes(this.#pinned);
@@ -226,7 +238,8 @@ export class Show {
       high = Math.max(high, pitch + 2);
     };
     for (const stroke of this.strokes) {
-      if (this.now - stroke.until < this.rangeSeconds) include(stroke);
+      const isRecent = this.now - stroke.until < this.#rangeSeconds;
+      if (isRecent && (stroke.note || this.#fitsAccompaniment)) include(stroke);
     }
     this.lead.likely.slice(0, 3).forEach(include);
     if (low < high) {

@@ -35,7 +35,9 @@ export class Sound {
     const id = `${pitch} ${voice}`;
     if (velocity || !this.#pedals.has(voice)) this.#release(id);
     else if (this.#tones.has(id)) this.#tones.get(id).isHeld = false;
-    if (velocity && this.#isOn) {
+    // The key that wakes the audio comes back before it has started, and should still be heard.
+    const isStarting = this.#wanted && navigator.userActivation?.isActive;
+    if (velocity && (this.#isOn || isStarting)) {
       if (this.#tones.size >= POLYPHONY) this.#release(this.#tones.keys().next().value);
       const release = this.#synth.strike(pitch, velocity, voice === DUET_VOICE ? "reed" : "tine");
       this.#tones.set(id, { voice, release, isHeld: true });

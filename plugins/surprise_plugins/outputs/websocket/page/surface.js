@@ -10,10 +10,13 @@ const FALLOFF = [1, 0.62, 0.34, 0.18, 0.09, 0.04, 0.015, 0.004, 0];
 export class Surface {
   width = 0; // In CSS pixels, like everything drawn.
   height = 0;
+  exposure = 1; // Scales every opacity.
   #glows = new Map();
   #font;
+  #resolution;
 
-  constructor(canvas) {
+  constructor(canvas, { resolution }) {
+    this.#resolution = resolution;
     this.pen = canvas.getContext("2d");
     this.#font = getComputedStyle(canvas).fontFamily;
     new ResizeObserver(([{ contentRect }]) => {
@@ -26,7 +29,8 @@ export class Surface {
   frame(paint) {
     const { pen, width, height } = this;
     if (!width || !height) return;
-    const density = Math.min(devicePixelRatio, 2, Math.sqrt(MOST_PIXELS / (width * height)));
+    const finest = Math.min(devicePixelRatio, 2, Math.sqrt(MOST_PIXELS / (width * height)));
+    const density = finest * this.#resolution;
     const size = { width: Math.round(width * density), height: Math.round(height * density) };
     if (pen.canvas.width !== size.width || pen.canvas.height !== size.height) {
       Object.assign(pen.canvas, size);
@@ -40,12 +44,12 @@ export class Surface {
   /** Sets the colour and opacity of what is filled or stroked next. */
   ink(colour, alpha = 1) {
     this.pen.fillStyle = this.pen.strokeStyle = colour;
-    this.pen.globalAlpha = clamp(alpha);
+    this.pen.globalAlpha = this.exposure * clamp(alpha);
   }
 
   box(x, y, width, height, colour, alpha) {
     this.pen.fillStyle = colour;
-    this.pen.globalAlpha = clamp(alpha);
+    this.pen.globalAlpha = this.exposure * clamp(alpha);
     this.pen.fillRect(x, y, width, height);
   }
 
@@ -78,6 +82,14 @@ export class Surface {
     this.box(-1, -1, 2, 2, this.#glows.get(colour), alpha);
     pen.restore();
   }
+}
+
+export function diamond(pen, x, y, reach) {
+  pen.moveTo(x + reach, y);
+  pen.lineTo(x, y + reach);
+  pen.lineTo(x - reach, y);
+  pen.lineTo(x, y - reach);
+  pen.closePath();
 }
 
 /** Spaces colours evenly along a gradient. */

@@ -1,6 +1,6 @@
 // Surprisal, and the entropy before each note, on one scale of bits under the roll.
 
-import { css, EXPECTATION, faded, heatColour, HOTTEST_BITS, MUTED } from "../colour.js";
+import { css, EXPECTATION, faded, haloColour, heatColour, HOTTEST_BITS, MUTED } from "../colour.js";
 import { evenly } from "../surface.js";
 
 const AQUA = css(EXPECTATION);
@@ -23,20 +23,20 @@ export function drawCurves(surface, show, { left, playhead, since, x }) {
   pen.clip();
 
   const notes = show.recent(show.now - since + 4, MOST_NOTES);
-  const heat = (alpha) =>
+  const rising = (colour, alpha) =>
     evenly(
       pen.createLinearGradient(0, floor, 0, y(HOTTEST_BITS)),
-      [0, 0.25, 0.5, 0.75, 1].map((share) => faded(heatColour(share), alpha(share))),
+      [0, 0.25, 0.5, 0.75, 1].map((share) => faded(colour(share), alpha(share))),
     );
   for (const phrase of phrases(notes)) {
     const points = phrase.map((note) => [x(note.at), y(note.surprisal)]);
     const curve = curveThrough(points);
-    surface.ink(heat(() => 1));
+    surface.ink(rising(heatColour, () => 1));
     pen.lineWidth = 2;
     pen.stroke(curve);
     curve.lineTo(points.at(-1)[0], floor);
     curve.lineTo(points[0][0], floor);
-    surface.ink(heat((share) => 0.08 + 0.5 * share));
+    surface.ink(rising(haloColour, (share) => 0.12 + 0.6 * share));
     pen.fill(curve);
 
     const entropies = phrase.map((note) => [x(note.at), y(note.entropy)]);

@@ -49,10 +49,10 @@ export class Keyboard {
 
     for (const [pitch, key] of this.#keys) {
       const probability = show.lead.probabilities[pitch];
-      const light = clamp(1.3 * Math.sqrt(show.expected[pitch]));
+      const light = clamp(1.5 * Math.sqrt(show.expected[pitch]) - 0.08);
       const stroke = show.holder(pitch);
       key.style.setProperty("--light", light.toFixed(2));
-      key.classList.toggle("bright", light > 0.5);
+      key.classList.toggle("bright", light > 0.42);
       key.classList.toggle("down", stroke !== null);
       if (stroke) key.style.setProperty("--struck", colourOf(stroke));
       setText(key.firstChild, probability >= 0.05 ? percent(probability) : "");

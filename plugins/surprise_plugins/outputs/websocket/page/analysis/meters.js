@@ -1,12 +1,12 @@
 // A meter for every signal that arrives, whatever its name and range.
 
 import { element, find, setText } from "../dom.js";
-import { CLASS_NAMES } from "../music.js";
+import { className } from "../music.js";
 
 const MOST_METERS = 96;
 const SHOWN_AS_KEY = ["tonic", "mode"];
 const LABELS = ["category", "scale_degree"]; // Numbers that name a thing, and have no size.
-const CHROMA = CLASS_NAMES.map((_, pitchClass) => `chroma_${pitchClass}`);
+const CHROMA = Array.from({ length: 12 }, (_, pitchClass) => `chroma_${pitchClass}`);
 
 export class Meters {
   #meters = [];
@@ -37,7 +37,7 @@ export class Meters {
     find("meters").replaceChildren(...this.#meters.map(({ row }) => row));
 
     const hasChroma = names.some((name) => CHROMA.includes(name));
-    const columns = hasChroma ? CLASS_NAMES.map((name) => element("span", "", name)) : [];
+    const columns = hasChroma ? CHROMA.map((_, step) => element("span", "", className(step))) : [];
     this.#chroma = columns.map((column) => column.insertBefore(element("i"), column.firstChild));
     find("chroma").replaceChildren(...columns);
     find("signals").hidden = false;

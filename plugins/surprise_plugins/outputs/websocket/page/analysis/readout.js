@@ -19,12 +19,12 @@ export class Readout {
   update({ lead, key, tint, duet }) {
     const note = lead.lastNote;
     setText(find("surprisal"), note?.surprisal.toFixed(1) ?? "–");
-    setText(find("odds"), note ? describe(note) : "No note yet");
+    setText(find("odds"), note ? describe(note, key) : "No note yet");
     // The darkest blue is too dim for thin figures.
     find("surprisal").style.color = note ? heatColour(Math.max(0.12, note.heat)) : "";
     find("ramp").style.setProperty("--heat", note?.heat ?? 0);
 
-    const next = lead.likely.slice(0, 3).map(({ pitch }) => pitchName(pitch));
+    const next = lead.likely.slice(0, 3).map(({ pitch }) => pitchName(pitch, key));
     setText(find("entropy"), lead.entropy?.toFixed(1) ?? "–");
     setText(find("likeliest"), next.length ? `Expecting ${next.join(", ")}` : "");
 
@@ -48,8 +48,8 @@ export class Readout {
   }
 }
 
-function describe({ pitch, probability, voice }) {
+function describe({ pitch, probability, voice }, key) {
   const odds = Number((1 / probability).toPrecision(2)).toLocaleString("en");
   const chance = probability >= 0.02 ? `${percent(probability)} likely` : `1 chance in ${odds}`;
-  return `${voice === null ? "" : `${voice}: `}${pitchName(pitch)}, ${chance}`;
+  return `${voice === null ? "" : `${voice}: `}${pitchName(pitch, key)}, ${chance}`;
 }

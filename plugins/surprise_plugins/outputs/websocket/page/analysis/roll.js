@@ -1,17 +1,30 @@
 // The piano roll: the past to the left of the playhead, and the expectation to its right.
 
-import { css, DUET, EXPECTATION, faded, heatColour, keyChannels, MUTED, WHITE } from "../colour.js";
+import {
+  css,
+  DUET,
+  EXPECTATION,
+  faded,
+  haloColour,
+  heatColour,
+  keyChannels,
+  MUTED,
+  WHITE,
+} from "../colour.js";
 import { flashOf } from "../flash.js";
 import { clamp, smoothstep } from "../maths.js";
 import { isBlack, percent, PITCHES, pitchName } from "../music.js";
 import { DUET_VOICE } from "../show.js";
-import { evenly } from "../surface.js";
+import { diamond, evenly } from "../surface.js";
 
 const AQUA = css(EXPECTATION);
+const PALE_AQUA = "rgb(220 253 250)";
 const TOP = 26;
 const MOST_STROKES = 400;
 const MOST_DETAILED = 60; // Only this many of the latest notes get a glow and their expectation.
-const LABELLED_BITS = 5;
+const MOST_LABELS = 5;
+const LABELLED_BITS = 6;
+const GHOST_PROBABILITY = 0.1;
 
 export function drawRoll(surface, show, timeline) {
   const { pen, width, height } = surface;
@@ -21,15 +34,17 @@ export function drawRoll(surface, show, timeline) {
   const notes = show.recent(show.now - grid.since + 1, MOST_DETAILED);
 
   drawRows(surface, show, grid);
-  pen.beginPath();
-  pen.rect(grid.left, 0, width, height);
-  pen.clip();
   drawKeys(surface, show, grid);
+  surface.text("NEXT NOTE", grid.playhead + 10, 15, MUTED, { size: 10, weight: 600 });
+  if (notes.length && width > 600) drawGhostLegend(surface, grid.left + 6, height - 12);
+  pen.beginPath();
+  pen.rect(grid.left, TOP, width, height);
+  pen.clip();
   drawResets(surface, show, grid);
-  drawPastExpectations(surface, notes, grid);
+  drawPastExpectations(surface, show, notes, grid);
   drawContour(surface, show, notes, grid);
   drawStrokes(surface, show, grid);
-  drawLabels(surface, notes, grid);
+  drawLabels(surface, show, notes, grid);
   drawExpectation(surface, show, grid);
 }
 
@@ -50,7 +65,7 @@ function drawRows(surface, show, { left, row, y }) {
     }
     if (isHome || (inScale && row > 13)) {
       const style = { size: 10, align: "right", alpha: isHome ? 1 : 0.75 };
-      surface.text(pitchName(pitch), left - 9, y(pitch), MUTED, style);
+      surface.text(pitchName(pitch, key), left - 9, y(pitch), MUTED, style);
     }
   }
 }
@@ -73,30 +88,44 @@ function drawResets(surface, { resets }, { since, x }) {
   }
 }
 
-/** Behind each note, the pitches that were expected in its place. */
-function drawPastExpectations(surface, notes, { x, y, row }) {
-  notes.forEach(({ at, likely }, index) => {
-    const width = x(Math.min(notes[index + 1]?.at ?? Infinity, at + 1)) - x(at) - 1;
-    if (width < 1) return;
-    for (const { pitch, probability } of likely) {
-      surface.box(x(at), y(pitch) - row / 2, width, row - 1, AQUA, 0.36 * probability ** 0.85);
+/** Ghost notes: what was expected in each note's place, and did not come. */
+function drawPastExpectations(surface, { now }, notes, { x, y, bar }) {
+  const { pen } = surface;
+  for (const note of notes) {
+    const width = x(Math.min(note.stroke?.until ?? now, note.at + 1)) - x(note.at) - 1;
+    for (const { pitch, probability } of note.likely) {
+      if (pitch === note.pitch || probability < GHOST_PROBABILITY || width < 4) continue;
+      pen.beginPath();
+      pen.roundRect(x(note.at), y(pitch) - bar / 2, width, bar, Math.min(4, bar / 2));
+      surface.ink(AQUA, 0.12 + probability);
+      pen.stroke();
+      pen.globalAlpha = 0.3 * probability;
+      pen.fill();
     }
-  });
+  }
+}
+
+function drawGhostLegend(surface, x, y) {
+  surface.ink(AQUA, 0.7);
+  surface.pen.beginPath();
+  surface.pen.roundRect(x, y - 4, 16, 8, 3);
+  surface.pen.stroke();
+  surface.text("expected, but not played", x + 23, y, MUTED);
 }
 
 function drawContour(surface, { now }, notes, { x, y, bar }) {
   const { pen } = surface;
   notes.forEach((note, index) => {
-    const colour = heatColour(note.heat);
+    const halo = haloColour(note.heat);
     const [from, to] = [x(note.at), x(note.stroke?.until ?? now)];
     const reach = bar * (1.6 + 5 * note.heat ** 2);
     const middle = Math.min((from + to) / 2, from + 30);
-    surface.glow(middle, y(note.pitch), 2 * reach, colour, 0.3 + 0.3 * note.heat, 1.3 * reach);
-    surface.glow(middle, y(note.pitch), 15 * bar, colour, 0.4 * flashOf(note, now));
+    surface.glow(middle, y(note.pitch), 2.4 * reach, halo, 0.6, 1.7 * reach);
+    surface.glow(middle, y(note.pitch), 15 * bar, halo, 0.4 * flashOf(note, now));
 
     const previous = notes[index - 1];
     if (!previous || !note.position || previous.pitch === note.pitch) return;
-    surface.ink(colour, 0.55);
+    surface.ink(heatColour(note.heat), 0.7);
     pen.beginPath();
     pen.moveTo(from - 8, y(previous.pitch));
     pen.bezierCurveTo(from, y(previous.pitch), from - 6, y(note.pitch), from + 2, y(note.pitch));
@@ -104,75 +133,92 @@ function drawContour(surface, { now }, notes, { x, y, bar }) {
   });
 }
 
-/** Melody is solid and coloured, accompaniment thin and grey, and the duet hollow. */
+/** Melody is solid and coloured, accompaniment thin and grey, and the duet has diamonds. */
 function drawStrokes(surface, { strokes, lead }, { left, since, x, y, bar }) {
   const { pen } = surface;
-  pen.lineWidth = 1.5;
   for (const { pitch, at, until, voice, note } of strokes.slice(-MOST_STROKES)) {
     if (until < since) continue;
     const isDuet = voice === DUET_VOICE;
-    const thickness = note || isDuet ? bar : Math.max(2, bar / 2);
+    const thickness = note ? bar : Math.max(2, bar / 2);
     const from = Math.max(left - bar, x(at));
     const length = Math.max(3, x(until) - from - 1);
     pen.beginPath();
-    pen.roundRect(from, y(pitch) - thickness / 2, length, thickness, Math.min(4, thickness / 2));
     if (isDuet) {
       surface.ink(DUET);
-      pen.stroke();
+      diamond(pen, from, y(pitch), 0.7 * bar);
+      pen.rect(from, y(pitch) - 1, length, 2);
     } else {
       surface.ink(note ? heatColour(note.heat) : MUTED, note && voice === lead.name ? 1 : 0.55);
-      pen.fill();
+      pen.roundRect(from, y(pitch) - thickness / 2, length, thickness, Math.min(4, thickness / 2));
     }
+    pen.fill();
   }
 }
 
-/** Names the surprises, the greatest first, wherever there is room. */
-function drawLabels(surface, notes, { playhead, x, y, bar }) {
-  const labelled = [];
-  const surprises = notes.filter((note) => note.surprisal >= LABELLED_BITS && note.position);
-  for (const note of surprises.sort((a, b) => b.surprisal - a.surprisal)) {
-    const isNear = (other) =>
-      Math.abs(x(other.at) - x(note.at)) < 96 && Math.abs(y(other.pitch) - y(note.pitch)) < 40;
-    if (labelled.some(isNear)) continue;
-    labelled.push(note);
-    const words = `${pitchName(note.pitch)}  ${note.surprisal.toFixed(1)} bits`;
-    const [left, top] = [Math.min(x(note.at), playhead - 88), y(note.pitch) - bar / 2 - 11];
-    surface.text(words, left, top, heatColour(note.heat), { size: 12, weight: 600 });
+/** Names the greatest surprises, on the outside of the leap. */
+function drawLabels(surface, { key }, notes, { left, playhead, x, y, bar }) {
+  const labels = notes
+    .map((note, index) => ({ note, side: note.pitch < notes[index - 1]?.pitch ? 1 : -1 }))
+    .filter(({ note }) => note.surprisal >= LABELLED_BITS && note.position)
+    .sort((a, b) => b.note.surprisal - a.note.surprisal)
+    .map(({ note, side }) => ({
+      note,
+      x: Math.min(x(note.at) + 10, playhead - 48),
+      y: y(note.pitch) + side * (bar / 2 + 12),
+    }));
+  for (const { note, ...at } of withRoom(labels, 96, 18).slice(0, MOST_LABELS)) {
+    const words = `${pitchName(note.pitch, key)}  ${note.surprisal.toFixed(1)} bits`;
+    const alpha = smoothstep(left + 30, left + 80, at.x);
+    const style = { size: 12, weight: 600, align: "center", alpha };
+    surface.text(words, at.x, at.y, heatColour(note.heat), style);
   }
+}
+
+/** The labels that do not overlap an earlier one. */
+function withRoom(labels, width, height) {
+  const kept = [];
+  for (const label of labels) {
+    const overlaps = ({ x, y }) => Math.abs(x - label.x) < width && Math.abs(y - label.y) < height;
+    if (!kept.some(overlaps)) kept.push(label);
+  }
+  return kept;
 }
 
 function drawExpectation(surface, show, { playhead, row, y, bar }) {
   const { pen, width, height } = surface;
-  const room = width - playhead - 66;
+  const room = width - playhead - 72;
   const beam = evenly(pen.createLinearGradient(playhead, 0, playhead + room, 0), [
     faded(AQUA, 0.55),
     AQUA,
-    "rgb(226 255 252)",
+    PALE_AQUA,
   ]);
   const line = [0, 0.7, 0.7, 0].map((alpha) => faded(WHITE, alpha));
   surface.box(playhead, 0, 1, height, evenly(pen.createLinearGradient(0, 0, 0, height), line), 1);
 
-  let lastLabel = Infinity;
+  const lengthOf = (pitch) => 2 + room * show.expected[pitch] ** 0.7;
   for (const pitch of visiblePitches(show)) {
     const probability = show.expected[pitch];
     if (probability < 0.002) continue;
     const strength = Math.sqrt(probability);
-    const length = room * strength;
+    const length = lengthOf(pitch);
     const [middle, thickness] = [playhead + 0.6 * length, Math.max(2.6 * row, 22)];
-    surface.glow(middle, y(pitch), 1.3 * length, AQUA, 0.75 * strength, thickness);
+    surface.glow(middle, y(pitch), 40 + 1.3 * length, AQUA, 0.9 * strength, thickness);
     surface.ink(beam, 0.35 + strength);
     pen.beginPath();
     pen.roundRect(playhead + 4, y(pitch) - bar / 2, length, bar, Math.min(4, bar / 2));
     pen.fill();
-
-    const [below, above] = [show.expected[pitch - 1] ?? 0, show.expected[pitch + 1] ?? 0];
-    const hasRoom = row > 12 || (probability > Math.max(below, above) && lastLabel - y(pitch) > 12);
-    if (probability > 0.02 && hasRoom) {
-      const words = `${pitchName(pitch)}  ${percent(probability)}`;
-      const alpha = 0.6 + 0.4 * smoothstep(0.02, 0.2, probability);
-      surface.text(words, playhead + length + 11, y(pitch), "rgb(214 250 246)", { alpha });
-      lastLabel = y(pitch);
-    }
   }
-  surface.text("NEXT NOTE", playhead + 10, 15, MUTED, { size: 10, weight: 600 });
+
+  const labels = show.lead.likely
+    .filter(({ pitch, probability }) => probability >= 0.025 && y(pitch) > TOP + 6)
+    .map((choice) => ({
+      ...choice,
+      x: playhead + lengthOf(choice.pitch) + 11,
+      y: y(choice.pitch),
+    }));
+  for (const { pitch, probability, ...at } of withRoom(labels, Infinity, 11)) {
+    const words = `${pitchName(pitch, show.key)}  ${percent(probability)}`;
+    const alpha = 0.6 + 0.4 * smoothstep(0.02, 0.2, probability);
+    surface.text(words, at.x, at.y, PALE_AQUA, { alpha });
+  }
 }

@@ -15,8 +15,8 @@ const TEXT_SECONDS = 1 / 25; // Changing text costs a layout, and nobody reads f
 const PIXELS_PER_SECOND = 84;
 
 export class AnalysisView {
-  #roll = new Surface(find("roll"));
-  #curves = new Surface(find("curves"));
+  #roll;
+  #curves;
   #show;
   #options;
   #panels;
@@ -25,6 +25,8 @@ export class AnalysisView {
   #status = null;
 
   constructor(show, hands, options) {
+    this.#roll = new Surface(find("roll"), options);
+    this.#curves = new Surface(find("curves"), options);
     this.#show = show;
     this.#options = options;
     this.#panels = [new Keyboard(hands), new Readout(hands), new Meters()];
@@ -80,7 +82,9 @@ export class AnalysisView {
 
   #listVoices(voices) {
     const menu = find("voice");
-    const choices = voices.map((name) => new Option(name, name, false, name === this.#options.voice));
+    const choices = voices.map(
+      (name) => new Option(name, name, false, name === this.#options.voice),
+    );
     menu.replaceChildren(new Option("Any voice", ""), ...choices);
     menu.hidden = voices.length < 2;
   }

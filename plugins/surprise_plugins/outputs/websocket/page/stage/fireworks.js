@@ -1,7 +1,7 @@
 // Fireworks: a long exposure over water, with pitch from left to right. An expected note opens
 // small and low, and a surprise fills the sky. Beams on the shore stand where the next may rise.
 
-import { faded, heatColour, WHITE } from "../colour.js";
+import { faded, haloColour, heatColour, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
 import { approach, chance, mix, smoothstep, TURN } from "../maths.js";
 import { evenly } from "../surface.js";
@@ -9,20 +9,20 @@ import { register } from "./stage.js";
 
 const SECONDS = 6;
 const MOST_SHELLS = 28;
-const MOST_TRAILS = 900;
+const MOST_TRAILS = 1300;
 const SHORE = 0.86; // Of the height.
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 export class Fireworks {
   place({ width, height }, show, pitch, age) {
-    const x = width * (0.5 + 0.95 * register(show, pitch));
+    const x = width * (0.5 + 0.8 * register(show, pitch));
     return [x, height * (SHORE - 0.16 * approach(age, 1.5))];
   }
 
   draw(stage, show) {
     const { width, height, unit } = stage;
     const shore = SHORE * height;
-    stage.haze(width / 2, shore, 1.1 * width, heatColour(0.04), 0.36 + 0.2 * show.energy, height);
+    stage.haze(width / 2, shore, 1.3 * width, haloColour(0.05), 0.36 + 0.2 * show.energy, height);
     stage.stars(show.now, 3, shore);
     stage.glow(width / 2, shore, 0.8 * width, show.tint, 0.7, 3 * unit);
 
@@ -46,15 +46,18 @@ export class Fireworks {
     const { pen, height, unit } = stage;
     const { heat, seed } = note;
     const age = show.now - note.at;
-    const life = room * smoothstep(mix(4.2, SECONDS, heat), 1, age);
+    const life = room * smoothstep(SECONDS, 1.5, age);
     const colour = heatColour(heat);
     const [foot, shore] = this.place(stage, show, note.pitch, 0);
-    const x = foot + unit * (chance(seed, 0) - 0.5) * (200 + 24 * age);
-    const summit = height * (0.15 + 0.22 * heat + 0.34 * (1 - heat) * chance(seed, 1) + 0.12 * heat);
+    const x = foot + unit * (chance(seed, 0) - 0.5) * (340 + 30 * age);
+    const summit = height * mix(0.2 + 0.48 * chance(seed, 1), 0.5, heat);
     const y = shore - summit * approach(age, 0.09);
-    const radius = unit * (95 + 400 * heat ** 1.7) * (0.7 + note.velocity / 280);
+    const radius = unit * (140 + 270 * heat ** 1.4) * (0.7 + note.velocity / 280);
 
-    stage.ink(evenly(pen.createLinearGradient(0, shore, 0, y), [faded(colour, 0.1), colour]), 0.5 * life);
+    stage.ink(
+      evenly(pen.createLinearGradient(0, shore, 0, y), [faded(colour, 0.1), colour]),
+      0.5 * life,
+    );
     pen.lineWidth = 1.5 * unit;
     pen.beginPath();
     pen.moveTo(foot, shore);
@@ -62,14 +65,21 @@ export class Fireworks {
     pen.stroke();
 
     const bloom = life * approach(age, note.flash ? 0.1 : 0.4);
-    stage.glow(x, y, 1.7 * radius, colour, 0.36 * bloom);
+    stage.glow(x, y, 2.1 * radius, haloColour(heat), 0.5 * bloom);
     drawTrails(stage, note, { x, y, radius, age, light: bloom });
     stage.spark(x, y, note, show.now, life * Math.exp(-age / 1.5));
-    drawReflection(stage, x, radius, colour, bloom * (0.25 + 0.4 * heat) + 0.3 * flashOf(note, show.now), show.now + seed);
+    drawReflection(
+      stage,
+      x,
+      radius,
+      haloColour(heat),
+      bloom * (0.25 + 0.4 * heat) + 0.3 * flashOf(note, show.now),
+      show.now + seed,
+    );
   }
 }
 
-const trailsOf = ({ heat }) => Math.round(34 + 190 * heat ** 2);
+const trailsOf = ({ heat }) => Math.round(56 + 180 * heat ** 2);
 
 /** Sparks leave evenly over a sphere, slow down in the air, and droop. */
 function drawTrails(stage, note, { x, y, radius, age, light }) {
@@ -90,8 +100,12 @@ function drawTrails(stage, note, { x, y, radius, age, light }) {
     tips.rect(tipX - size / 2, tipY - size / 2, size, size);
   }
   const fire = pen.createRadialGradient(x, y, 0, x, y + droop, radius * head + 1);
-  const shades = [0.55, 0.75, 1].map((share) => heatColour(share * note.heat + 0.04));
-  stage.ink(evenly(fire, [faded(shades[0], 0.25), faded(shades[1], 0.7), shades[2]]), light);
+  const shades = [
+    haloColour(0.7 * note.heat),
+    heatColour(0.85 * note.heat),
+    heatColour(note.heat + 0.08),
+  ];
+  stage.ink(evenly(fire, [faded(shades[0], 0.3), faded(shades[1], 0.85), shades[2]]), light);
   pen.lineWidth = 1.6 * unit;
   pen.stroke(trails);
   stage.ink(shades[2], light);
@@ -102,11 +116,11 @@ function drawTrails(stage, note, { x, y, radius, age, light }) {
 
 function drawReflection(stage, x, radius, colour, light, time) {
   const { height, unit } = stage;
-  for (let ripple = 1; ripple <= 14; ripple++) {
-    const depth = (ripple / 14) ** 1.4;
+  for (let ripple = 1; ripple <= 7; ripple++) {
+    const depth = (ripple / 7.5) ** 1.4;
     const half = radius * (0.2 + 0.3 * depth) * (1 + 0.5 * Math.sin(2.4 * ripple + 1.3 * time));
     const middle = x + 0.14 * radius * Math.sin(1.7 * ripple - 0.9 * time);
     const y = height * mix(SHORE, 1, depth);
-    stage.box(middle - half, y, 2 * half, 1.6 * unit, colour, light * (1 - 0.75 * depth));
+    stage.glow(middle, y, 3 * half, colour, 2 * light * (1 - 0.6 * depth), (4 + 6 * depth) * unit);
   }
 }

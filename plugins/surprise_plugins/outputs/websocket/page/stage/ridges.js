@@ -1,19 +1,20 @@
 // Ridges: the music leaves a landscape behind it, with pitch from left to right. Expectation raises
 // the foothills, and each note a peak as high as it was surprising.
 
-import { faded, heatColour, WHITE } from "../colour.js";
+import { faded, haloColour, heatColour, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
 import { noise, smoothstep, TURN } from "../maths.js";
 import { evenly } from "../surface.js";
 import { register } from "./stage.js";
 
 const SECONDS = 8;
-const ROW_SECONDS = 0.1;
-const POINTS = 200;
+const ROW_SECONDS = 0.125;
+const POINTS = 220;
+const RAYS = 300;
 // The land is measured in thousandths of the screen's width, as seen at the front row.
 const HALF_WIDTH = 2300;
 const PLAYED_WIDTH = 1150;
-const SUMMIT = 250;
+const SUMMIT = 225;
 const HORIZON = 0.4; // Of the screen's height.
 const FRONT = 0.97;
 
@@ -33,10 +34,9 @@ export class Ridges {
 
     const [oldest, newest] = [now - SECONDS, now].map((time) => Math.floor(time / ROW_SECONDS));
     for (const row of this.#rows.keys()) if (row < oldest) this.#rows.delete(row);
-    const altitude = evenly(pen.createLinearGradient(0, 0, 0, -SUMMIT), [
-      faded(heatColour(0), 0.75),
-      ...[0.16, 0.36, 0.58, 0.8, 1].map(heatColour),
-    ]);
+    const rising = (colour) =>
+      evenly(pen.createLinearGradient(0, 0, 0, -SUMMIT), [0, 0.16, 0.36, 0.58, 0.8, 1].map(colour));
+    const altitude = { line: rising(heatColour), wash: rising(haloColour) };
     for (let row = oldest + 1; row <= newest; row++) {
       const time = row * ROW_SECONDS;
       if (!this.#rows.has(row)) this.#rows.set(row, outline(show, notes, time));
@@ -48,7 +48,7 @@ export class Ridges {
       const age = Math.max(0, now - note.at - 0.3);
       const { scale, y } = perspective(stage, age);
       const [x] = this.place(stage, show, note.pitch, age);
-      const top = y - scale * (peakOf(note) * smoothstep(0, 0.3, now - note.at) + 26);
+      const top = y - scale * (peakOf(note) * smoothstep(0, 0.3, now - note.at) + 18);
       stage.spark(x, top, note, now, smoothstep(5, 0, age));
     }
     drawExpectation(stage, show);
@@ -58,29 +58,49 @@ export class Ridges {
     const { pen, width, height, unit } = stage;
     const [x, y] = [width / 2, (HORIZON - 0.04) * height];
     const flash = Math.max(0, ...notes.slice(-12).map((note) => flashOf(note, show.now)));
-    const warmth = heatColour(0.3 + 0.6 * show.energy);
+    const warmth = haloColour(0.45 + 0.5 * show.energy);
     const radius = unit * (215 + 45 * show.energy);
     stage.stars(show.now, 3, 0.5 * height);
-    stage.haze(x, 0.55 * height, 1.2 * width, heatColour(0.08), 0.5, 0.75 * height);
-    stage.haze(x, 0.53 * height, 0.75 * width, warmth, 0.5 + 0.3 * flash, 0.3 * height);
-    stage.glow(x, y, 2.7 * radius, show.tint, 0.75);
+    stage.haze(x, 0.55 * height, 1.5 * width, haloColour(0.1), 0.55, 0.9 * height);
+    stage.haze(x, 0.53 * height, 0.95 * width, warmth, 0.7 + 0.3 * flash, 0.34 * height);
+    stage.glow(x, y, 2.7 * radius, show.tint, 0.9);
+    drawCorona(stage, show, x, y, radius);
 
-    pen.globalCompositeOperation = "destination-out";
-    stage.dot(x, y, radius, WHITE, 0.94);
-    pen.globalCompositeOperation = "lighter";
-    for (const [thickness, colour, alpha] of [[16, show.tint, 0.1], [6, show.tint, 0.3], [2, WHITE, 0.8]]) {
+    const moon = new Path2D();
+    moon.arc(x, y, radius, 0, TURN);
+    stage.erase(moon, 0.94);
+    for (const [thickness, colour, alpha] of [
+      [6, show.tint, 0.5],
+      [2, WHITE, 0.9],
+    ]) {
       stage.ink(colour, alpha);
       pen.lineWidth = thickness * unit;
-      pen.beginPath();
-      pen.arc(x, y, radius, 0, TURN);
-      pen.stroke();
+      pen.stroke(moon);
     }
   }
 }
 
+/** Rays round the eclipse, which lengthen with tension. */
+function drawCorona(stage, { now, tension, tint }, x, y, radius) {
+  const { pen } = stage;
+  const reach = radius * (0.75 + 0.7 * tension);
+  const rays = pen.createRadialGradient(x, y, radius, x, y, radius + reach);
+  stage.ink(evenly(rays, [tint, faded(tint, 0.35), faded(tint, 0.1), faded(tint, 0)]), 0.9);
+  pen.lineWidth = 1.3 * stage.unit;
+  pen.beginPath();
+  for (let ray = 0; ray < RAYS; ray++) {
+    const angle = TURN * (0.25 + ray / RAYS); // The seam is hidden behind the land.
+    const length = 0.7 * noise(ray / 9, now * 0.3) + 0.3 * noise(ray / 1.5, now * 0.6);
+    const [right, down, end] = [Math.cos(angle), Math.sin(angle), radius + reach * length ** 1.5];
+    pen.moveTo(x + radius * right, y + radius * down);
+    pen.lineTo(x + end * right, y + end * down);
+  }
+  pen.stroke();
+}
+
 const across = (show, pitch) => PLAYED_WIDTH * 0.8 * register(show, pitch);
 
-const peakOf = ({ heat }) => SUMMIT * (0.1 + 0.9 * heat ** 1.2);
+const peakOf = ({ heat }) => SUMMIT * (0.17 + 0.93 * heat);
 
 /** Pixels to a unit of land, and the ground's height on screen, for a row of some age. */
 function perspective({ width, height }, age) {
@@ -93,7 +113,7 @@ function outline(show, notes, time) {
   for (const note of notes.filter(({ at }) => at < time && time - at < 1.5).slice(-12)) {
     const since = time - note.at;
     const rise = smoothstep(0, 0.3, since) * smoothstep(0.6 + 0.9 * note.heat, 0.2, since);
-    hills.push([across(show, note.pitch), 26 + 44 * note.heat, rise * peakOf(note)]);
+    hills.push([across(show, note.pitch), 26 + 34 * note.heat, rise * peakOf(note)]);
   }
   const { likely } = notes.find(({ at }) => at > time) ?? show.lead;
   for (const { pitch, probability } of likely) {
@@ -103,15 +123,15 @@ function outline(show, notes, time) {
   const path = new Path2D();
   for (let point = 0; point <= POINTS; point++) {
     const even = (2 * point) / POINTS - 1;
-    const x = HALF_WIDTH * (0.26 * even + 0.74 * even ** 3); // Finest where the notes are.
+    const x = HALF_WIDTH * (0.22 * even + 0.78 * even ** 3); // Finest where the notes are.
     const crags = 0.65 * noise(x / 34, time * 1.5) + 0.35 * noise(x / 13, time * 3);
     const flank = smoothstep(350, 1300, Math.abs(x));
     let peaks = 0;
     for (const [centre, breadth, height] of hills) {
       peaks += (height * Math.exp(-(Math.abs((x - centre) / breadth) ** 1.4))) ** 2;
     }
-    const land = noise(x / 210, time * 0.55) ** 2 * (26 + 250 * flank) + 5;
-    path.lineTo(x, -Math.sqrt(peaks) * (0.8 + 0.36 * crags) - land * (0.6 + 0.6 * crags));
+    const land = noise(x / 210, time * 0.55) ** 2 * (30 + 120 * flank) + 5;
+    path.lineTo(x, -Math.sqrt(peaks) * (0.86 + 0.3 * crags) - land * (0.6 + 0.6 * crags));
   }
   const body = new Path2D(path);
   body.lineTo(HALF_WIDTH, 24);
@@ -119,20 +139,16 @@ function outline(show, notes, time) {
   return { path, body };
 }
 
-/** Erases what the row hides, instead of painting over it, so a video can show through. */
 function drawRow(stage, { path, body }, age, altitude) {
   const { pen } = stage;
   const { scale, y } = perspective(stage, age);
   const presence = smoothstep(SECONDS, SECONDS - 1.5, age);
   pen.save();
   pen.transform(scale, 0, 0, scale, stage.width / 2, y);
-  pen.globalCompositeOperation = "destination-out";
-  stage.ink(WHITE, presence);
+  stage.erase(body, presence);
+  stage.ink(altitude.wash, 0.22 * presence);
   pen.fill(body);
-  pen.globalCompositeOperation = "lighter";
-  stage.ink(altitude, 0.2 * presence);
-  pen.fill(body);
-  stage.ink(altitude, presence);
+  stage.ink(altitude.line, presence);
   pen.lineWidth = (stage.unit * (0.9 + 1.7 / (1 + age))) / scale;
   pen.lineJoin = "bevel";
   pen.stroke(path);

@@ -1,15 +1,15 @@
 // Rose: twelve petals, one for each pitch class round the circle of fifths, open as far as it is
-// expected. Every note leaves as a ring: a calm braid if it was expected, a wild one if not.
+// expected. Every note leaves as a ring: fine lace if it was expected, a great flower if not.
 
-import { faded, heatColour, WHITE } from "../colour.js";
+import { faded, haloColour, heatColour, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
 import { approach, chance, smoothstep, TURN } from "../maths.js";
 import { fifths } from "../music.js";
 import { evenly } from "../surface.js";
 
 const SECONDS = 5.5;
-const MOST_RINGS = 22;
-const HEART = 250; // Units from the centre to where rings start.
+const MOST_RINGS = 20;
+const HEART = 190; // Units from the centre to where rings start.
 const VEINS = 7;
 
 export class Rose {
@@ -25,7 +25,7 @@ export class Rose {
     const { now } = show;
     const [x, y] = [stage.width / 2, stage.height / 2];
     const notes = show.recent(SECONDS, MOST_RINGS);
-    stage.haze(x, y, 1700 * unit, heatColour(0.05 + 0.3 * show.energy), 0.3 + 0.15 * show.tension);
+    stage.haze(x, y, 1700 * unit, haloColour(0.05 + 0.3 * show.energy), 0.3 + 0.15 * show.tension);
     stage.stars(now, 4);
 
     notes.forEach((note, index) => {
@@ -51,49 +51,67 @@ export class Rose {
 
   #drawRing(stage, note, now, room) {
     const { pen, unit } = stage;
-    if (!this.#rings.has(note)) this.#rings.set(note, weave(note));
-    const { strand, strands, lobes } = this.#rings.get(note);
+    if (!this.#rings.has(note)) this.#rings.set(note, engrave(pen, note));
+    const { body, lines, wash, ink } = this.#rings.get(note);
     const age = now - note.at;
     const radius = unit * radiusAt(age);
-    const light = room * approach(age, note.flash ? 0.06 : 0.2) * smoothstep(SECONDS, 1.5, age);
+    const light = room * approach(age, note.flash ? 0.08 : 0.3) * smoothstep(SECONDS + 0.3, 2, age);
     pen.save();
     pen.transform(radius, 0, 0, radius, stage.width / 2, stage.height / 2);
-    pen.rotate(bearing(note.pitch, now) + (note.seed % 2 ? 0.05 : -0.05) * age);
-    pen.lineWidth = (unit * (1.4 + 0.5 * note.heat + flashOf(note, now))) / radius;
-    for (let index = 0; index < strands; index++) {
-      const trail = 1 - index / strands;
-      stage.ink(heatColour(note.heat * (0.55 + 0.45 * trail)), light * (0.2 + 0.65 * trail));
-      pen.stroke(strand);
-      pen.rotate((TURN / lobes / strands) * 0.6);
-    }
+    pen.rotate(bearing(note.pitch, now) + (note.seed % 2 ? 0.04 : -0.04) * age);
+    stage.ink(wash, light * (0.5 + 0.4 * flashOf(note, now)));
+    pen.fill(body, "evenodd");
+    stage.ink(ink, light);
+    pen.lineWidth = (1.5 * unit) / radius;
+    pen.stroke(lines);
     pen.restore();
   }
 }
 
 const bearing = (pitch, now) => TURN * (fifths(pitch) / 12 - 0.25) + 0.04 * now;
 
-const radiusAt = (age) => HEART + 105 * age + 13 * age ** 2;
+const radiusAt = (age) => HEART * Math.exp(0.4 * age);
 
-/** One strand of a note's ring, of radius 1: a circle rolling on a circle, as in engraving. */
-function weave({ heat, seed }) {
-  const lobes = Math.round(22 - 15 * heat + 3 * chance(seed, 0));
-  const depth = 0.016 + 0.25 * heat ** 2;
-  const points = 14 * lobes + Math.round(160 * heat ** 2);
-  const strand = new Path2D();
-  for (let point = 0; point < points; point++) {
-    const turn = (TURN * point) / points;
-    const radius = 1 + depth * (Math.cos(lobes * turn) + 0.22 * heat * Math.cos(3 * lobes * turn));
-    const angle = turn - 0.55 * depth * Math.sin(lobes * turn);
-    strand.lineTo(radius * Math.cos(angle), radius * Math.sin(angle));
+/** A ring of pointed arches, each nested in the next, standing on a circle of radius 1. */
+function engrave(pen, { heat, seed }) {
+  const arches = 4 * Math.round(3 + 6 * (1 - heat) ** 2 + 1.5 * (1 - heat) * chance(seed, 0));
+  const height = 0.13 + 0.6 * heat ** 1.5;
+  const layers = Math.round(2 + 7 * heat ** 1.3);
+  const half = TURN / arches / 2;
+  const trace = (path, tall, wide) => {
+    for (let arch = 0; arch < arches; arch++) {
+      const at = (side, rise) => {
+        const [angle, radius] = [half * (2 * arch + side * wide), 1 + tall * rise];
+        return [radius * Math.cos(angle), radius * Math.sin(angle)];
+      };
+      path[arch && wide === 1 ? "lineTo" : "moveTo"](...at(-1, 0));
+      path.bezierCurveTo(...at(-1.15, 0.62), ...at(-0.22, 0.62), ...at(0, 1));
+      path.bezierCurveTo(...at(0.22, 0.62), ...at(1.15, 0.62), ...at(1, 0));
+    }
+  };
+
+  const [body, lines] = [new Path2D(), new Path2D()];
+  trace(body, height, 1);
+  body.moveTo(1, 0);
+  body.arc(0, 0, 1, 0, TURN);
+  for (let layer = 1; layer <= layers; layer++) {
+    trace(lines, height * (0.25 + (0.75 * layer) / layers), layer / layers);
   }
-  strand.closePath();
-  return { strand, lobes, strands: Math.round(4 + 10 * heat ** 2) };
+  const outwards = (...colours) =>
+    evenly(pen.createRadialGradient(0, 0, 1, 0, 0, 1 + height), colours);
+  const [root, halo] = [heatColour(0.55 * heat), haloColour(heat)];
+  return {
+    body,
+    lines,
+    wash: outwards(faded(halo, 0), faded(halo, 0.3), halo),
+    ink: outwards(faded(root, 0.1), faded(heatColour(0.85 * heat), 0.8), heatColour(heat + 0.06)),
+  };
 }
 
 /** Points along the x axis. */
 function drawPetal(stage, strength, { tint, now }) {
   const { pen, unit } = stage;
-  const length = HEART * unit * (0.44 + 0.8 * strength + 0.015 * Math.sin(now * 1.1));
+  const length = HEART * unit * (0.72 + 0.65 * strength + 0.015 * Math.sin(now * 1.1));
   const colours = evenly(pen.createLinearGradient(0, 0, length, 0), [faded(tint, 0.1), tint]);
   pen.lineWidth = 1.3 * unit;
   for (let vein = 1; vein <= VEINS; vein++) {

@@ -1,14 +1,15 @@
 // Silk: the melody as a ribbon of threads. It billows where a note surprised, and ahead of the
 // present it parts, each thread reaching for a pitch that might come next.
 
-import { faded, heatColour } from "../colour.js";
+import { faded, haloColour, heatColour } from "../colour.js";
 import { approach, chance, mix, smoothstep, TURN } from "../maths.js";
 import { PITCHES } from "../music.js";
 import { evenly } from "../surface.js";
 import { register } from "./stage.js";
 
-const THREADS = 72;
-const COLUMNS = 72;
+const THREADS = 60;
+const VEIL_THREADS = 26;
+const COLUMNS = 60;
 const SECONDS = 6;
 const PRESENT = 0.7; // Of the width.
 const MOST_NOTES = 96;
@@ -28,39 +29,55 @@ export class Silk {
     const head = columns.at(-1);
     this.#reachForExpectation(show);
 
-    stage.haze(0.3 * width, height / 2, width, heatColour(0.1), 0.16 + 0.14 * show.energy, height);
+    stage.haze(
+      0.3 * width,
+      height / 2,
+      1.1 * width,
+      haloColour(0.06),
+      0.2 + 0.16 * show.energy,
+      height,
+    );
     stage.haze(0.88 * width, head.melody, 0.5 * width, show.tint, 0.16, 0.8 * height);
     stage.stars(show.now, 60);
 
     const past = columns.map(({ heat }, index) =>
-      faded(heatColour(heat), smoothstep(-14, 30, index)),
+      faded(heatColour(heat), smoothstep(-16, 22, index)),
     );
     const behind = evenly(pen.createLinearGradient(0, 0, head.x, 0), past);
     const future = [past.at(-1), show.tint, show.tint, faded(show.tint, 0.6), faded(show.tint, 0)];
     const ahead = evenly(pen.createLinearGradient(head.x, 0, width, 0), future);
 
-    pen.lineWidth = 1.5 * unit;
+    for (const { x, melody, lag, breadth, heat } of columns.filter((_, index) => index % 6 === 3)) {
+      stage.haze(x, melody + lag / 2, 260 * unit, haloColour(heat), 0.2, 260 * unit + breadth);
+    }
+    pen.lineWidth = unit;
+    for (let thread = 0; thread < VEIL_THREADS; thread++) {
+      drawThread(stage, columns, veil, thread / (VEIL_THREADS - 1), behind, 0.26);
+    }
+    pen.lineWidth = 1.6 * unit;
     for (let thread = 0; thread < THREADS; thread++) {
       const share = thread / (THREADS - 1);
-      const y = this.#drawPast(stage, columns, share, behind);
+      drawThread(stage, columns, ribbon, share, behind, 0.42 + 0.3 * Math.cos(15 * share) ** 4);
+      const y = ribbon(head, share);
       const [, end] = this.place(stage, show, this.#reach[thread], 0);
       const sway = 14 * unit * Math.sin(show.now * 0.9 + 9 * share);
       const bend = mix(head.x, width, 0.3 + 0.08 * Math.sin(5 * share + show.now * 0.4));
-      stage.ink(ahead, 0.34);
+      stage.ink(ahead, 0.46);
       pen.beginPath();
       pen.moveTo(head.x, y);
       pen.bezierCurveTo(bend, y, bend, end + sway, width, end);
       pen.stroke();
     }
+    stage.glow(head.x, head.melody, 110 * unit, show.tint, 0.7);
     for (const note of notes.slice(-40)) this.#drawNote(stage, show, note);
   }
 
   /** The ribbon's shape at even steps of time: a close line through the melody and a lazy one. */
   #columns(stage, show, notes) {
     const { now } = show;
-    const before = show.melody.at(-notes.length - 1) ?? notes[0];
+    const before = show.melody.at(-notes.length - 1);
     const first = before?.pitch ?? (show.low + show.high) / 2;
-    const arrivals = notes.map((note) => approach(now - note.at, 0.09));
+    const arrivals = notes.map((note) => approach(now - note.at, inertia(show)));
     return Array.from({ length: COLUMNS + 1 }, (_, column) => {
       const age = SECONDS * (1 - column / COLUMNS);
       let [close, lazy, swell, warmth, weight, previous] = [first, first, 0, 0, 0.05, first];
@@ -84,36 +101,18 @@ export class Silk {
         x,
         melody,
         lag: open * (this.place(stage, show, lazy, age)[1] - melody),
-        breadth: open * stage.height * (0.075 + 0.24 * Math.tanh(swell) + 0.04 * show.tension),
+        breadth: open * stage.height * (0.1 + 0.26 * Math.tanh(swell) + 0.04 * show.tension),
         twist: 1.5 * time + 0.9 * Math.sin(0.8 * time) + 0.35 * now,
         heat: warmth / weight,
       };
     });
   }
 
-  /** Returns the height at which the thread reaches the present. */
-  #drawPast(stage, columns, share, colours) {
-    const { pen } = stage;
-    const angle = 0.8 * TURN * share;
-    let [lastX, lastY] = [0, null];
-    stage.ink(colours, 0.3 + 0.28 * Math.cos(3 * angle) ** 4);
-    pen.beginPath();
-    for (const { x, melody, lag, breadth, twist } of columns) {
-      const fold = 0.8 * Math.sin(angle + twist) + 0.36 * Math.sin(2 * angle - 1.7 * twist);
-      const y = melody + share * lag + breadth * fold * (0.25 + 0.75 * share);
-      if (lastY === null) pen.moveTo(x, y);
-      else pen.quadraticCurveTo(lastX, lastY, (lastX + x) / 2, (lastY + y) / 2);
-      lastX = x;
-      lastY = y;
-    }
-    pen.lineTo(lastX, lastY);
-    pen.stroke();
-    return lastY;
-  }
-
   /** Each thread takes an equal slice of the probability, so likely pitches get thick skeins. */
-  #reachForExpectation({ lead: { probabilities, entropy }, now }) {
-    const pull = approach(now - this.#drawn, 0.12);
+  #reachForExpectation(show) {
+    const { now } = show;
+    const { probabilities, entropy } = show.lead;
+    const pull = approach(now - this.#drawn, inertia(show));
     this.#drawn = now;
     if (entropy === null) return;
     for (let thread = 0, pitch = 0, below = 0; thread < THREADS; thread++) {
@@ -132,14 +131,54 @@ export class Silk {
     const life = smoothstep(SECONDS, 1, age);
     const colour = heatColour(note.heat);
     stage.spark(x, y, note, show.now, life);
-    stage.glow(x, y, 380 * stage.unit, colour, 0.3 * note.heat ** 2 * life * approach(age, 0.6));
+    stage.glow(
+      x,
+      y,
+      420 * stage.unit,
+      haloColour(note.heat),
+      0.4 * note.heat ** 2 * life * approach(age, 0.6),
+    );
 
     const flown = stage.unit * (90 + 380 * note.heat) * approach(age, 0.9);
-    for (let speck = 0; speck < 70 * note.heat ** 3; speck++) {
+    for (let speck = 0; speck < 4 + 90 * note.heat ** 3; speck++) {
       const [angle, speed] = [TURN * chance(note.seed, speck), chance(note.seed, -speck - 2)];
       const size = stage.unit * (3.4 - 2 * speed);
       const [right, down] = [Math.cos(angle) * speed * flown, Math.sin(angle) * speed * flown];
       stage.box(x + right, y + down, size, size, colour, life);
     }
   }
+}
+
+/** Seconds to follow a note. If it kept up with fast leaps, the ribbon would strobe. */
+const inertia = ({ pace }) => mix(0.1, 0.6, smoothstep(3, 7, pace));
+
+/** The height of a thread in a column. `share` says which thread, from 0 to 1. */
+function ribbon({ melody, lag, breadth, twist }, share) {
+  const angle = 0.8 * TURN * share;
+  const fold = 0.8 * Math.sin(angle + twist) + 0.36 * Math.sin(2 * angle - 1.7 * twist);
+  return melody + share * lag + breadth * fold * (0.25 + 0.75 * share);
+}
+
+/** A wider and slower ribbon behind it. */
+function veil({ melody, lag, breadth, twist }, share) {
+  const fold = Math.sin(2.6 * share - 0.6 * twist) + 0.3 * Math.sin(5 * share + twist);
+  return melody + lag + 1.25 * breadth * fold;
+}
+
+function drawThread(stage, columns, heightIn, share, colours, alpha) {
+  const { pen } = stage;
+  let lastX = columns[0].x;
+  let lastY = heightIn(columns[0], share);
+  stage.ink(colours, alpha);
+  pen.beginPath();
+  pen.moveTo(lastX, lastY);
+  for (let index = 1; index < columns.length; index++) {
+    const { x } = columns[index];
+    const y = heightIn(columns[index], share);
+    pen.quadraticCurveTo(lastX, lastY, (lastX + x) / 2, (lastY + y) / 2);
+    lastX = x;
+    lastY = y;
+  }
+  pen.lineTo(lastX, lastY);
+  pen.stroke();
 }

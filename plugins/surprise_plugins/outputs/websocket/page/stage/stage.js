@@ -1,16 +1,16 @@
 // The surface that scenes draw on. Sizes are in `unit`s, so a scene looks the same at any size.
 
-import { heatColour, WHITE } from "../colour.js";
+import { haloColour, heatColour, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
-import { chance, smoothstep } from "../maths.js";
+import { chance, clamp, smoothstep } from "../maths.js";
 import { Surface } from "../surface.js";
 
 export class Stage extends Surface {
   #isTransparent;
 
-  constructor(canvas, isTransparent) {
-    super(canvas);
-    this.#isTransparent = isTransparent;
+  constructor(canvas, options) {
+    super(canvas, options);
+    this.#isTransparent = options.transparent;
   }
 
   /** One pixel of a 1080p screen. */
@@ -21,6 +21,16 @@ export class Stage extends Surface {
   /** Light in the background, which would only fog a video underneath. */
   haze(...glow) {
     if (!this.#isTransparent) this.glow(...glow);
+  }
+
+  /** Clears a shape, instead of painting over it, so that a video can show through. */
+  erase(shape, alpha) {
+    const { pen } = this;
+    pen.globalCompositeOperation = "destination-out";
+    pen.fillStyle = WHITE;
+    pen.globalAlpha = alpha;
+    pen.fill(shape);
+    pen.globalCompositeOperation = "lighter";
   }
 
   /** Distant specks that drift left at `speed` units a second, down to `floor`. */
@@ -40,10 +50,11 @@ export class Stage extends Surface {
   /** A note as a point of light, with a wide flare if it is allowed to flash. */
   spark(x, y, note, now, alpha = 1) {
     const { unit } = this;
-    const colour = heatColour(note.heat);
+    const colour = haloColour(note.heat);
     const size = unit * (0.6 + note.velocity / 160) * (1 + 1.4 * note.heat ** 2);
     const light = alpha * smoothstep(0, 0.06, now - note.at);
-    this.glow(x, y, 42 * size, colour, 0.9 * light);
+    this.glow(x, y, 70 * size, colour, 0.8 * light);
+    this.glow(x, y, 22 * size, heatColour(note.heat), light);
     this.dot(x, y, 2.6 * size, WHITE, light);
 
     const flash = flashOf(note, now);
@@ -52,7 +63,9 @@ export class Stage extends Surface {
   }
 }
 
-/** Where a pitch lies in the range being played, from -0.5 to 0.5. */
+/** Where a pitch lies in the melody's range, from -0.5 to 0.5. Others crowd in just outside. */
 export function register({ low, high }, pitch) {
-  return (pitch - low) / (high - low) - 0.5;
+  const place = (pitch - low) / (high - low) - 0.5;
+  const inside = clamp(place, -0.5, 0.5);
+  return inside + 0.1 * Math.tanh(3 * (place - inside));
 }

@@ -5,6 +5,7 @@ import { element, find } from "../dom.js";
 import { smoothstep } from "../maths.js";
 import { addressWith } from "../options.js";
 import { DUET_VOICE } from "../show.js";
+import { diamond } from "../surface.js";
 import { SCENES } from "./scenes.js";
 import { Stage } from "./stage.js";
 
@@ -19,7 +20,7 @@ export class StageView {
 
   constructor(show, _hands, options) {
     this.#show = show;
-    this.#stage = new Stage(find("scene"), options.transparent);
+    this.#stage = new Stage(find("scene"), options);
 
     const buttons = Object.keys(SCENES).map((name) => {
       const button = element("button", "", name);
@@ -45,6 +46,8 @@ export class StageView {
 
   draw() {
     const stage = this.#stage;
+    // Light adds up, so a storm of surprises would glare, and flicker as it moved.
+    stage.exposure = 1 - 0.6 * smoothstep(1.2, 5, this.#show.turmoil);
     stage.frame(() => {
       stage.pen.globalCompositeOperation = "lighter";
       this.#scene.draw(stage, this.#show);
@@ -70,13 +73,9 @@ export class StageView {
       stage.glow(x, y, 34 * unit, colour, 0.6 * alpha);
       stage.dot(x, y, 2.6 * unit, colour, alpha);
       if (voice === DUET_VOICE) {
-        const reach = 15 * unit;
         pen.lineWidth = 2 * unit;
         pen.beginPath();
-        for (const [right, down] of [[1, 0], [0, 1], [-1, 0], [0, -1]]) {
-          pen.lineTo(x + right * reach, y + down * reach);
-        }
-        pen.closePath();
+        diamond(pen, x, y, 15 * unit);
         pen.stroke();
       }
     }
