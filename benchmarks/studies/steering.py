@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from time import perf_counter, sleep
 
 import numpy as np
 import pandas as pd
@@ -114,13 +115,32 @@ def draw_rolls(pieces: dict[str, list[Note]], path: Path) -> None:
     figure.savefig(path, dpi=80)
 
 
+def time_answers(predictor: Predictor) -> str:
+    """From a cue to its first note, with no lookahead, as a live partner asks for it."""
+    lines, openings = [], list(prompts(40, predictor))[1::2]
+    for style in (None, "jazz"):
+        generator, waits = Steered(Manner(style=style, lookahead=0)), []
+        for prompt in openings:
+            cue = Cue(prompt.engine, prompt.melody, prompt.end + 1, True, lambda index, seconds: 3)
+            sleep(0.05)
+            start = perf_counter()
+            next(generator.propose(cue))
+            waits.append(1000 * (perf_counter() - start))
+        lines.append(f"style {style}: median {np.median(waits):.1f} ms, worst {max(waits):.1f} ms")
+    return "\n".join(lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=10, help="pieces for each target")
     parser.add_argument("--model", default="lstm")
     parser.add_argument("--lookahead", type=int, default=Manner().lookahead)
+    parser.add_argument("--timing", action="store_true", help="only time the first note")
     arguments = parser.parse_args()
     predictor, folder = load_predictor(arguments.model), results("steering")
+    if arguments.timing:
+        print(time_answers(predictor))
+        return
 
     rows, examples = [], {}
     for target in TARGETS:

@@ -98,6 +98,7 @@ def test_nothing_is_overwritten_unasked(out):
         (["--scale", "D dorain"], "did you mean 'dorian'"),
         (["--scale", "C", "--keys", "61-61"], "hold a note of the scale"),
         (["--temperature", "nan"], "temperature"),
+        (["--style", "polka"], "no style named"),
         (["--generator", "steerd"], "did you mean 'steered'"),
         (["--prompt", "missing.mid"], "missing.mid"),
     ],

@@ -12,6 +12,7 @@ from surprise_live.model.loading import load_predictor
 from surprise_live.scales import MODES
 from surprise_plugins.generators.metre import PULSE, Metre, pulse_of
 from surprise_plugins.generators.steered import Steered
+from surprise_plugins.listeners.style import STYLES, StyleFinder
 
 
 def steady(bits):
@@ -140,3 +141,16 @@ def test_a_jig_is_counted_in_threes_and_a_march_in_twos(pattern, pulses):
     onsets += np.random.default_rng(0).normal(0, 0.004, len(onsets))
     assert pulse_of(onsets) == pytest.approx(0.2, rel=0.03)
     assert Metre.of(onsets, 0.2) == (0.2, pulses * PULSE, 0)
+
+
+def test_a_style_moves_the_listener_and_keeps_the_target(engine):
+    def heard(notes):
+        finder = StyleFinder()
+        for note in notes:
+            finder = finder.after(note.pitch, note.time)
+        return STYLES[finder.probabilities.argmax()]
+
+    for style in ("jazz", "hymn"):
+        notes = play(Cue(engine, target=steady(2.5), notes=48), style=style, tempo=100)
+        assert heard(notes) == style
+        assert bits_of(notes).mean() == pytest.approx(2.5, abs=0.1)

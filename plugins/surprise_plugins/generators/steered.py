@@ -18,6 +18,7 @@ from surprise_live.engine import Engine
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.generation import Cue, Generator, Manner, Proposal
+from surprise_plugins.generators.leaning import Leaning
 from surprise_plugins.generators.metre import GAPS, OCTAVES, PULSE, Floats, Metre, pulse_of
 from surprise_plugins.generators.taste import REMEMBERED, Taste
 
@@ -43,6 +44,7 @@ _PACE_MEMORY = 12  # Notes.
 _PACE_PULL = 2.0
 _LEGATO = 0.9
 _LONGEST_HOLD = 3.0  # Seconds.
+_SHORTEST_GAP = 0.04  # Seconds. Notes of a theme that are any closer would be heard as a chord.
 _ACCENT = 6
 _TIME_DIGITS = 4  # A whole number of a MIDI file's ticks, so that writing moves no note.
 
@@ -51,10 +53,11 @@ class Steered(Generator):
     def __init__(self, manner: Manner) -> None:
         self._manner = manner
         self._random = np.random.default_rng(manner.seed)
+        self._leaning = Leaning.towards(manner.style) if manner.style else None
 
     def propose(self, cue: Cue) -> Iterator[Proposal]:
-        search = _Search(cue, self._manner, self._random)
-        lookahead = self._manner.lookahead if cue.target else 0
+        search = _Search(cue, self._manner, self._random, self._leaning)
+        lookahead = self._manner.lookahead if search.steers else 0
         lines = [search.opening]
         for index in count() if cue.notes is None else range(cue.notes):
             lines = search.grow(lines, index, _BEAM if lookahead else 1)
@@ -74,6 +77,7 @@ class _Line:
     engine: Engine
     recent: bytes  # Pitches.
     tick: float  # Of the next note.
+    leaning: Leaning | None
     plan: tuple[Proposal, ...] = ()
     pace: float = 0.0  # Octaves by which recent gaps have been longer than usual.
     debt: float = 0.0  # Bits of the target that have not been played.
@@ -83,31 +87,36 @@ class _Line:
 class _Branch(NamedTuple):
     line: _Line
     pitch: int
+    leaning: Leaning | None
     debt: float
     cost: float
 
 
 class _Search:
-    def __init__(self, cue: Cue, manner: Manner, random: np.random.Generator) -> None:
+    def __init__(
+        self, cue: Cue, manner: Manner, random: np.random.Generator, leaning: Leaning | None
+    ) -> None:
         heard = list(cue.heard)[-REMEMBERED:]
         onsets, pitches = [note.time for note in heard], [note.pitch for note in heard]
         self._cue, self._random, self._temperature = cue, random, manner.temperature
+        self.steers = bool(cue.target or leaning)
         self._taste = Taste(manner, pitches, random)
         self._velocity = round(fmean(note.velocity for note in heard[-16:])) if heard else 80
 
-        pulse = 30 / manner.tempo if manner.tempo else pulse_of(onsets) or _USUAL_PULSE
+        usual = leaning.pulse if leaning else _USUAL_PULSE
+        pulse = 30 / manner.tempo if manner.tempo else pulse_of(onsets) or usual
         self._metre = metre = Metre.of(onsets, pulse)
         self._first_tick, self._start = 0, cue.start
         if heard and not cue.at_once:
             self._first_tick = metre.next_pulse(cue.start - onsets[-1])
             on_grid = onsets[-1] + metre.seconds(self._first_tick - metre.phase)
             self._start = max(cue.start, round(on_grid, _TIME_DIGITS))
-        self._theme_gaps = [b.time - a.time for a, b in pairwise(cue.theme)]
+        self._theme_gaps = [max(b.time - a.time, _SHORTEST_GAP) for a, b in pairwise(cue.theme)]
         self._theme_gaps.append(max(self._start - onsets[-1], pulse) if heard else 2 * pulse)
 
         engine = cue.engine.fork()
         engine.lapse(self._start)
-        self.opening = _Line(engine, bytes(pitches), self._first_tick)
+        self.opening = _Line(engine, bytes(pitches), self._first_tick, leaning)
 
     def grow(self, lines: list[_Line], index: int, width: int) -> list[_Line]:
         """The best `width` lines that are one note longer, best first."""
@@ -132,17 +141,23 @@ class _Search:
         else:
             distaste = self._taste.of_new_note(line.recent) + last * self._taste.off_the_tonic
 
-        misses = np.zeros(PITCHES)
+        misses, time = np.zeros(PITCHES), self._time(line.tick)
         if target:
-            misses = target(index, self._time(line.tick) - self._start) - surprisals
+            misses = target(index, time - self._start) - surprisals
         debts, grip = line.debt + misses, _VARIATION if theme else _NEW_NOTES
         straying = (_FINAL_TOTAL if last else grip.total) * debts**2 + grip.note * misses**2
         costs = line.cost + distaste + straying
         order = self._draw(surprisals + distaste + grip.draw * debts**2)
         debts = debts.clip(-_MOST_DEBT, _MOST_DEBT)
-        draws = _DRAWS if target else 1
+
+        def branch(pitch: int) -> _Branch:
+            leaning = line.leaning and line.leaning.after(pitch, time)
+            cost = costs[pitch] + (leaning.cost if leaning else 0)
+            return _Branch(line, pitch, leaning, debts[pitch], cost)
+
+        draws = _DRAWS if self.steers else 1
         for first in range(0, len(order), draws):
-            yield [_Branch(line, p, debts[p], costs[p]) for p in order[first : first + draws]]
+            yield list(map(branch, order[first : first + draws]))
 
     def _play(self, branch: _Branch, index: int) -> _Line | None:
         """None if the Engine does not hear the note as the melody's next."""
@@ -160,7 +175,7 @@ class _Search:
             ticks = 2 * self._metre.beat
         else:
             engine.prepare()  # Brings the predictor up to this note.
-            gap = self._draw(self._gap_costs(engine, line))[0]
+            gap = self._draw(self._gap_costs(engine, branch))[0]
             ticks = GAPS.item(gap)
             pace += (OCTAVES[gap] - _USUAL_PACE - pace) / _PACE_MEMORY
         hold = min(_LEGATO * self._metre.seconds(ticks), _LONGEST_HOLD)
@@ -170,11 +185,19 @@ class _Search:
 
         plan = (*line.plan, Proposal(pitch, time, release, velocity, note.surprisal))
         recent = line.recent[1 - REMEMBERED :] + bytes([pitch])
-        return _Line(engine, recent, line.tick + ticks, plan, pace, branch.debt, branch.cost)
+        return _Line(
+            engine, recent, line.tick + ticks, branch.leaning, plan, pace, branch.debt, branch.cost
+        )
 
-    def _gap_costs(self, engine: Engine, line: _Line) -> Floats:
+    def _gap_costs(self, engine: Engine, branch: _Branch) -> Floats:
+        line = branch.line
         with np.errstate(divide="ignore"):
             bits = -np.log2(self._metre.chances(engine.predictor, int(line.tick)))
+        if branch.leaning:
+            likeliest = int(engine.expectation.probabilities.argmax())
+            for gap in np.flatnonzero(np.isfinite(bits)):
+                time = self._time(line.tick + GAPS.item(gap))
+                bits[gap] += branch.leaning.after(likeliest, time).cost
         # A model that has wandered into short notes, or long ones, would stay there.
         return np.asarray(bits + _PACE_PULL * line.pace * OCTAVES)
 

@@ -1,0 +1,1 @@
+"""Fits and measures the `style` listener. docs/style.md has the results."""

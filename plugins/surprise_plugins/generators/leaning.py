@@ -1,0 +1,32 @@
+"""Leaning towards a style, by asking the style listener what it would make of each choice."""
+
+import math
+from typing import NamedTuple
+
+from surprise_live.errors import SurpriseError, suggest
+from surprise_plugins.listeners.style import STYLES, StyleFinder
+
+_WEIGHT = 6.0
+
+
+class Leaning(NamedTuple):
+    style: str
+    finder: StyleFinder
+
+    @classmethod
+    def towards(cls, style: str) -> "Leaning":
+        if style not in STYLES:
+            raise SurpriseError(f"there is no style named {style!r}; {suggest(style, STYLES)}")
+        return cls(style, StyleFinder())
+
+    @property
+    def pulse(self) -> float:
+        return self.finder.pulses[self.style]
+
+    @property
+    def cost(self) -> float:
+        """It fades once the listener is persuaded, so nothing is gained by caricature."""
+        return -_WEIGHT * math.log2(self.finder.probabilities[STYLES.index(self.style)])
+
+    def after(self, pitch: int, time: float) -> "Leaning":
+        return Leaning(self.style, self.finder.after(pitch, time))
