@@ -1,0 +1,1 @@
+"""LSTM against Transformer, on classical and jazz piano. docs/studies/genre.md has the results."""
