@@ -30,7 +30,7 @@ def test_the_key_finder_plays_what_torch_trained(tmp_path):
     from surprise_plugins.listeners.key.features import fresh_memory
 
     pitches, times = np.array(TWINKLE), np.arange(len(TWINKLE)) ** 1.3
-    song = songs.Song(songs.ESSEN, "twinkle", pitches, times, key=0)
+    song = songs.Song(songs.ESSEN, "twinkle", pitches, times, np.ones(len(times)), key=0)
     network = fit.train([song], steps=3, seed=0)
     network.to_model_file({}).save(tmp_path / "key.safetensors")
     logits, _ = network(torch.from_numpy(describe_all(fresh_memory(), pitches, times))[:, None])

@@ -1,6 +1,7 @@
 """The live key finder beside Krumhansl-Schmuckler, on music that it was not trained on."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,26 +15,24 @@ from surprise_plugins.listeners.key import KeyFinder
 from surprise_plugins.listeners.key.listener import Options
 
 EARLY = 16
-Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Method = Callable[[Song], np.ndarray]
 
 
-def key_finder(pitches: np.ndarray, times: np.ndarray) -> np.ndarray:
+def key_finder(song: Song) -> np.ndarray:
     """The key after each note, as the listener gives it."""
     finder, keys = KeyFinder(smoothing=Options().smoothing), []
-    for pitch, time in zip(pitches.tolist(), times.tolist(), strict=True):
+    for pitch, time in zip(song.pitches.tolist(), song.times.tolist(), strict=True):
         finder.observe(pitch, time)
         keys.append(finder.key)
     return np.array(keys)
 
 
-def krumhansl_schmuckler(pitches: np.ndarray, times: np.ndarray) -> np.ndarray:
+def krumhansl_schmuckler(song: Song) -> np.ndarray:
     """The profile that correlates best with each pitch class's total length so far.
 
-    A note lasts until the next onset. This is told the length at key-down, which nothing live is.
+    It is told each note's length at key-down, which nothing live can be.
     """
-    onsets = np.unique(times)
-    lengths = np.append(np.diff(onsets), np.median(np.diff(onsets)))[np.searchsorted(onsets, times)]
-    totals = np.cumsum(np.eye(12)[pitches % 12] * lengths[:, None], axis=0)
+    totals = np.cumsum(np.eye(12)[song.pitches % 12] * song.lengths[:, None], axis=0)
     return (totals @ _standard_profiles().T).argmax(axis=1)
 
 
@@ -90,13 +89,16 @@ def after_a_change(songs: list[Song], method: Method) -> list[np.ndarray]:
         shift = (first.key - second.key + rng.integers(1, 12) + 6) % 12 - 6
         pitches = np.concatenate([first.pitches, second.pitches + shift])
         times = np.concatenate([first.times, second.times - second.times[0] + first.times[-1] + 1])
-        keys = method(pitches, times)[len(first.pitches) :]
+        lengths = np.concatenate([first.lengths, second.lengths])
+        keys = method(replace(first, pitches=pitches, times=times, lengths=lengths))[
+            len(first.pitches) :
+        ]
         right.append(keys == transpose_key(second.key, shift))
     return right
 
 
 def _right(song: Song, method: Method) -> np.ndarray:
-    return method(song.pitches, song.times) == song.key
+    return method(song) == song.key
 
 
 def _by_note(right: list[np.ndarray]) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.paths import DATA
-from surprise_live.events import NoteOn
+from surprise_live.events import Event, NoteOff, NoteOn
 from surprise_live.midi.library import find_sources
 from surprise_live.midi.reader import MidiFile
 from surprise_live.training.corpus import Melody, split
@@ -29,6 +29,7 @@ _ESSEN_NUMBER = re.compile(r"[A-Z]+\d+")  # A0004B and A0004C are variants of on
 
 @dataclass(frozen=True, slots=True)
 class Song(Melody):
+    lengths: np.ndarray  # Seconds from each key-down to its release.
     key: int  # Numbered as by KeyFinder.
 
     @property
@@ -54,16 +55,29 @@ def read_songs(archive: Path) -> Iterator[Song]:
         data = source.read()
         if signature := _KEY_SIGNATURE.search(data):
             sharps, minor = int.from_bytes(signature[1], signed=True), ord(signature[2])
-            notes = [event for event in MidiFile(data).events() if isinstance(event, NoteOn)]
+            notes, lengths = _notes(MidiFile(data).events())
             number = archive.stem == ESSEN and _ESSEN_NUMBER.match(source.member)
             yield Song(
                 collection=archive.stem,
                 piece=number[0] if number else source.member.casefold(),
                 pitches=np.array([note.pitch for note in notes]),
                 times=np.array([note.time for note in notes]),
+                lengths=np.array(lengths),
                 key=(7 * sharps + 9 * minor) % 12 + 12 * minor,
             )
 
 
 def transpose_key(key: int, semitones: int) -> int:
     return (key + semitones) % 12 + key // 12 * 12
+
+
+def _notes(events: Iterator[Event]) -> tuple[list[NoteOn], list[float]]:
+    notes, lengths, latest = [], [], {}
+    for event in events:
+        if isinstance(event, NoteOn):
+            latest[event.pitch] = len(notes)
+            notes.append(event)
+            lengths.append(0.0)
+        elif isinstance(event, NoteOff) and event.pitch in latest:
+            lengths[latest[event.pitch]] = event.time - notes[latest[event.pitch]].time
+    return notes, lengths
