@@ -1,38 +1,66 @@
-"""The melody tracker."""
+"""The melody tracker: decides at key-down, from the past alone, whether a note is melody."""
 
 import copy
-from enum import Enum, auto
+from collections.abc import Callable
+from enum import Enum
+from functools import cache
 from typing import Self
 
-CHORD_SECONDS = 0.035
+import numpy as np
+
+from surprise_live.jit import specialise
+from surprise_live.melody import rules
+from surprise_live.melody.history import CHORD_SECONDS, KEY, KEYS, Records
+from surprise_live.melody.network import FITTED, pack
+from surprise_live.model.store import ModelFile
+
+__all__ = ["CHORD_SECONDS", "Tracker", "Verdict"]
 
 
 class Verdict(Enum):
-    ACCOMPANIMENT = auto()
-    MELODY = auto()
-    REPLACEMENT = auto()  # Melody, in place of the last melody note, which was in the same chord.
+    ACCOMPANIMENT = rules.ACCOMPANIMENT
+    MELODY = rules.MELODY
+    REPLACEMENT = rules.REPLACEMENT  # Melody, in place of the last one, from the same chord.
+
+
+_VERDICTS = tuple(Verdict)
 
 
 class Tracker:
-    """Follows the top note of each chord."""
+    """Follows one player. Times must be finite, and velocities 1 or more.
 
-    def __init__(self, *, pedal: bool = False) -> None:
-        self._held: set[int] = set()
-        self._pitch, self._time = -1, float("-inf")
+    `network` stands in for the fitted weights, for cross-validation.
+    """
+
+    def __init__(self, *, pedal: bool = False, network: Records | None = None) -> None:
+        fitted, self._key_down, self._key_up = _compiled()
+        self._network = fitted if network is None else network
+        self._state, self._keys = np.zeros(1, rules.STATE), np.zeros(KEYS, KEY)
+        self._state["pedal"] = pedal
 
     def key_down(self, pitch: int, time: float, velocity: int) -> Verdict:
-        together = time - self._time <= CHORD_SECONDS and self._pitch in self._held
-        self._held.add(pitch)
-        if together and pitch <= self._pitch:
-            return Verdict.ACCOMPANIMENT
-        self._pitch, self._time = pitch, time
-        return Verdict.REPLACEMENT if together else Verdict.MELODY
+        return _VERDICTS[
+            self._key_down(self._state, self._keys, self._network, pitch, time, velocity)
+        ]
 
     def key_up(self, pitch: int, time: float) -> None:
-        self._held.discard(pitch)
+        self._key_up(self._state, self._keys, pitch, time)
 
     def pedal(self, down: bool, time: float) -> None:
-        pass
+        self._state["pedal"] = down
 
     def fork(self) -> Self:
-        return copy.deepcopy(self)
+        twin = copy.copy(self)
+        twin._state, twin._keys = self._state.copy(), self._keys.copy()
+        return twin
+
+
+@cache
+def _compiled() -> tuple[Records, Callable[..., int], Callable[..., None]]:
+    network = pack(ModelFile.load(FITTED))
+    state, keys = np.zeros(1, rules.STATE), np.zeros(KEYS, KEY)
+    return (
+        network,
+        specialise(rules.key_down, state, keys, network, 60, 0.0, 80),
+        specialise(rules.key_up, state, keys, 60, 0.0),
+    )
