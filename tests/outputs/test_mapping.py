@@ -109,10 +109,10 @@ def test_a_channel_reaches_its_own_address_and_nothing_else_does(tmp_path, osc):
 
 def test_a_signal_turns_a_synth_s_controller(jack, start, tmp_path):
     (show := tmp_path / "show.toml").write_text(
-        '[[mapping]]\nsignal = "velocity"\nmidi = "synth"\ncontroller = 74\nchannel = 3\n'
+        '[[mapping]]\nsignal = "pitch"\nmidi = "synth"\ncontroller = 74\nchannel = 3\n'
         "input = [0, 127]"
     )
-    song = write_midi(tmp_path / "song.mid", line([60]))
+    song = write_midi(tmp_path / "song.mid", line([60, 62], gap=0.1))
     with jack.open_input("in", virtual=True, client_name="Synth") as synth:
-        start("play", song, "--stay", "--midi-api", "jack", "--config", show).wait_for("MIDI to")
-        assert eventually(synth.poll).bytes() == [0xB2, 74, 80]
+        start("play", song, "--loop", "--midi-api", "jack", "--config", show).wait_for("MIDI to")
+        assert eventually(synth.poll).bytes() in ([0xB2, 74, 60], [0xB2, 74, 62])
