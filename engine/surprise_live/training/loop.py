@@ -118,7 +118,8 @@ class Trainer:
             ) from error
         if not same_run:
             raise SurpriseError(
-                f"{path} is from other files or another network; repeat the first command with --resume"
+                f"{path} is from other files or another network; "
+                "repeat the first command with --resume"
             )
         self.standing, self._best = Standing(**checkpoint["standing"]), checkpoint["best"]
         self._network.load_state_dict(checkpoint["network"])

@@ -68,11 +68,12 @@ class ThesisCourse:
         return thesis_file(self.network, details)
 
     def _score_together(self, lines: Sequence[Line]) -> NDArray[np.float64]:
-        state, nats = None, []
-        for inputs, targets in zip(*(a.split(STRETCH) for a in self._batch(lines)), strict=True):
-            logits, state = self.network(inputs, state)
-            nats.append(cross_entropy(logits.transpose(1, 2), targets, reduction="none"))
-        return torch.cat(nats).double().cpu().numpy() / math.log(2)
+        (inputs, targets), state, nats = self._batch(lines), None, []
+        for start in range(0, len(inputs), STRETCH):
+            window = slice(start, start + STRETCH)
+            logits, state = self.network(inputs[window], state)
+            nats.append(cross_entropy(logits.transpose(1, 2), targets[window], reduction="none"))
+        return (torch.cat(nats).double() / math.log(2)).cpu().numpy()
 
     def _batch(self, lines: Sequence[Line]) -> tuple[Tensor, Tensor]:
         """Each note's input is the note before it; the first note's is zeros."""

@@ -12,7 +12,7 @@ from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.jit import specialise
 from surprise_live.model import kernels, thesis
-from surprise_live.model.kernels import Floats
+from surprise_live.model.kernels import Floats, StackState
 from surprise_live.model.records import copy_records
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
@@ -26,6 +26,9 @@ class Thesis(Predictor):
     Each step makes new arrays and leaves the old ones alone, so forks share them.
     """
 
+    probabilities: NDArray[np.float64]
+    _before: StackState  # Prepared for the latest step, or once `_prepared`, for the next.
+    _after: StackState
     _sounding: tuple[int, float] | None  # A pitch and its time, while its duration is a guess.
 
     def __init__(self, model: ModelFile | None = None) -> None:
@@ -52,11 +55,11 @@ class Thesis(Predictor):
         self._kernel_step = specialise(kernels.step, self._stack, self._before, nothing)
         self._kernel_prepare = specialise(kernels.prepare, self._stack, self._before)
         self._step(nothing)  # Its answer to an input of zeros is the first note's distribution.
-        self._opening = self._after, self.probabilities
+        self._started, self._opening = self._after, self.probabilities
         self.reset()
 
     def reset(self) -> None:
-        self._after, self.probabilities = self._opening
+        self._after, self.probabilities = self._started, self._opening.copy()
         self._context = self._context_before = np.zeros(1, thesis.CONTEXT)
         self._origin: float | None = None
         self._duration: float | None = None
@@ -110,5 +113,5 @@ class Thesis(Predictor):
     def _step(self, inputs: Floats) -> None:
         self._after, self._prepared = self._before.copy(), False
         self._kernel_step(self._stack, self._after, inputs)
-        self.probabilities: NDArray[np.float64] = np.empty(PITCHES)
+        self.probabilities = np.empty(PITCHES)
         kernels.softmax(self._after.readout, 0.0, self.probabilities)

@@ -27,7 +27,7 @@ def fit(melodies: Sequence[Melody], **chosen: Any) -> ModelFile:
     links = viewpoints.parse(settings.viewpoints)
     described = [_describe(melody, links) for melody in melodies]
     symbols, outcomes = np.concatenate(described, axis=1)
-    positions = np.concatenate([np.arange(len(melody.pitches)) for melody in melodies])
+    positions = np.concatenate([np.arange(len(m.pitches), dtype=np.int32) for m in melodies])
     rarest = 1 + len(positions) // _RAREST_ONE_IN
 
     arrays: dict[str, NDArray[Any]] = {"opening": opening_distribution(melodies)}

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -26,6 +26,7 @@ LONG, SHORT = 0, 1
 _MEMORIES = {"both": slice(0, 2), "long": slice(LONG, 1), "short": slice(SHORT, 2)}
 
 _Rule = tuple[int, bool, bool]  # A Smoothing, as kernels take it.
+_Room = tuple[Floats, Floats, NDArray[np.int64]]
 
 
 class Idyom(Predictor):
@@ -44,11 +45,8 @@ class Idyom(Predictor):
         self._key = KeyFinder() if viewpoints.needs_key(self._links) else None
         self.reset()
 
-        room = _room()
-        state = self._context, self._recent
-        self._consult = specialise(
-            _consult, self._trees[0], *state, 0, 0, *self._rules, *room, self.opinions
-        )
+        examples = self._trees[0], self._context, self._recent, 0, 0, self._rules, _room()
+        self._consult = specialise(_consult, *examples, self.opinions)
 
     def reset(self) -> None:
         self.probabilities = self._opening.copy()
@@ -66,10 +64,18 @@ class Idyom(Predictor):
         _hear(self._context, self._recent, self._links, pitch, float(time), tonic, seen)
 
         self.opinions, room = np.empty_like(self.opinions), _room()
-        state = self._context, self._recent
         for viewpoint, tree in enumerate(self._trees):
             attribute = self._links.item(viewpoint, 0)
-            self._consult(tree, *state, viewpoint, attribute, *self._rules, *room, self.opinions)
+            self._consult(
+                tree,
+                self._context,
+                self._recent,
+                viewpoint,
+                attribute,
+                self._rules,
+                room,
+                self.opinions,
+            )
         self.probabilities = verdict(self.opinions, self.settings)
 
     def fork(self) -> Self:
@@ -97,7 +103,7 @@ def _rule(smoothing: Smoothing) -> _Rule:
     return ESCAPES.index(smoothing.escape), smoothing.exclusion, smoothing.update_exclusion
 
 
-def _room() -> tuple[Floats, Floats, NDArray[np.int64]]:
+def _room() -> _Room:
     """Made for each note, because forks run on other threads."""
     return np.empty((ORDERS, PITCHES)), np.empty((2, PITCHES)), np.empty(short_term.SPAN, np.int64)
 
@@ -125,15 +131,13 @@ def _consult(
     recents: NDArray[np.void],
     viewpoint: int,
     attribute: int,
-    long_rule: _Rule,
-    short_rule: _Rule,
-    counts: Floats,
-    by_outcome: Floats,
-    lags: NDArray[np.int64],
+    rules: tuple[_Rule, _Rule],
+    room: _Room,
     opinions: Floats,
 ) -> None:
+    counts, by_outcome, lags = room
     recent, alphabet = recents[viewpoint], viewpoints.alphabet(attribute)
-    for memory, (escape, exclusion, update_exclusion) in enumerate((long_rule, short_rule)):
+    for memory, (escape, exclusion, update_exclusion) in enumerate(rules):
         if memory == LONG:
             orders = long_term.count(tree, recent, counts)
         else:
@@ -144,7 +148,11 @@ def _consult(
 
 @kernel
 def _spread(
-    context: Any, attribute: int, by_outcome: Floats, sharers: Floats, by_pitch: Floats
+    context: viewpoints.Context,
+    attribute: int,
+    by_outcome: Floats,
+    sharers: Floats,
+    by_pitch: Floats,
 ) -> None:
     """Each outcome's probability is shared among the pitches that would give it."""
     sharers[:] = 0
