@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from scipy import stats
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
+from benchmarks import paths
 from benchmarks.studies.thesis import (
     cadence,
     calibration,
@@ -139,8 +140,9 @@ def test_dense_interval_ratings_are_smoothed_onto_semitones(tmp_path, rng):
         pleasantness.load(path, ("interval", "ratings"))
 
 
-def test_the_command_writes_a_report_with_figures_for_any_model(data, tmp_path):
-    (tmp_path / "feature-selection.md").write_text("## An earlier search")
+def test_the_command_writes_a_report_with_figures_for_any_model(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "ROOT", tmp_path)
+    (paths.results("feature_selection") / "report.md").write_text("## An earlier search")
     parts = [f"--only={part}" for part in ("features", "chorales", "pleasantness", "timing")]
     words = ["--model", "temperley", "--out", str(tmp_path), *parts]
     CliRunner().invoke(main, words, catch_exceptions=False)

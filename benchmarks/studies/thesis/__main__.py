@@ -1,5 +1,6 @@
 """python -m benchmarks.studies.thesis: every experiment, in one report."""
 
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -108,12 +109,14 @@ def _opening(ours: list[Ours]) -> str:
 
 def _features(folder: Path, search: bool) -> str:
     """Experiment 1 trains networks of its own, so one result serves every model's report."""
-    saved = folder / "feature-selection.md"
+    saved = paths.results("feature_selection") / "report.md"
     if search:
         from benchmarks.studies import feature_selection  # Imports torch.
 
-        saved.write_text(feature_selection.run(folder), "utf-8")
+        saved.write_text(feature_selection.run(saved.parent), "utf-8")
     if saved.exists():
+        for figure in saved.parent.glob("*.png"):
+            shutil.copy(figure, folder)
         return saved.read_text("utf-8")
     return report.section(
         "Feature selection", "Not run, since it is slow: add `--select-features`."
