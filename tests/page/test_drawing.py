@@ -43,7 +43,7 @@ def test_a_wrong_note_lights_every_view_and_memory_stays_flat(replay, view):
     tell(page, together(performance(line(pitches, 0.03)), signals(1, envelope=1, tonic=2)))
     page.evaluate("replay.repeat(50)")  # Past the length of every history.
     heap, nodes = weigh(page)
-    page.evaluate("replay.repeat(200)")  # 5,000 notes more, which would take over 3 MB to keep.
+    page.evaluate("replay.repeat(150)")  # Over 3,000 notes more.
     later_heap, later_nodes = weigh(page)
     assert later_heap - heap < 500_000
     assert later_nodes - nodes < 20

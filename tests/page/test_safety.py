@@ -78,7 +78,9 @@ def test_wild_playing_stays_within_three_flashes_a_second(replay, view):
     leaps = line(random.Random(1).choices([37, 38, 54, 73, 90, 92], k=30), gap=1 / 8)
     strobe = [signals(step / 10, envelope=step % 2, tonic=step % 2 * 6) for step in range(50)]
     show = greeting() + together(performance(leaps, all_notes=True), *strobe)
-    page = replay(show, VIEWS[view], seconds=1, width=400, height=260)
+    # Scenes scale with the screen. The roll's marks do not, so it needs a screen of a real size.
+    query, width = (VIEWS[view], 384) if VIEWS[view] else ("?resolution=0.5", 1024)
+    page = replay(show, query, width=width, height=width * 9 // 16)
     assert most_flashes_in_a_second(page.evaluate(WATCH, [SECONDS, FRAMES])) <= 3
 
 

@@ -43,7 +43,7 @@ function ramp(...stops) {
   return (heat) => colours[Math.round(clamp(heat) * STEPS)];
 }
 
-/** Hue follows the circle of fifths, so near keys look alike. A relative minor is a deeper shade. */
+/** Hue follows the circle of fifths, so near keys look alike. Relative minors are deeper. */
 export function keyChannels({ signature, isMajor }) {
   const hue = 176 / 30 + signature; // In twelfths of a turn. C is the expectation's own colour.
   const [middle, reach] = isMajor ? [170, 72] : [140, 76];

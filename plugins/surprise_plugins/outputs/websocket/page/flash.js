@@ -14,7 +14,7 @@ export class FlashLimiter {
     this.#gap = GAPS[mode];
   }
 
-  /** How strongly a note flashes, from 0 to 1. It may take over the turn of one that it replaces. */
+  /** How strongly a note flashes, from 0 to 1. It takes over the turn of one it replaces. */
   allow({ heat, position, at }, replaced) {
     const strength = position < SETTLING_NOTES ? 0 : smoothstep(0.45, 1, heat);
     if (replaced?.flash) return strength;

@@ -145,7 +145,7 @@ function drawStrokes(surface, { strokes, lead }, { left, since, x, y, bar }) {
     pen.beginPath();
     if (isDuet) {
       surface.ink(DUET);
-      diamond(pen, from, y(pitch), 0.7 * bar);
+      diamond(pen, from, y(pitch), 4 + 0.4 * bar);
       pen.rect(from, y(pitch) - 1, length, 2);
     } else {
       surface.ink(note ? heatColour(note.heat) : MUTED, note && voice === lead.name ? 1 : 0.55);
@@ -164,7 +164,7 @@ function drawLabels(surface, { key }, notes, { left, playhead, x, y, bar }) {
     .map(({ note, side }) => ({
       note,
       x: Math.min(x(note.at) + 10, playhead - 48),
-      y: y(note.pitch) + side * (bar / 2 + 12),
+      y: clamp(y(note.pitch) + side * (bar / 2 + 12), TOP + 7, surface.height - 7),
     }));
   for (const { note, ...at } of withRoom(labels, 96, 18).slice(0, MOST_LABELS)) {
     const words = `${pitchName(note.pitch, key)}  ${note.surprisal.toFixed(1)} bits`;

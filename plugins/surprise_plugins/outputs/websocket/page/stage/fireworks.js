@@ -5,7 +5,7 @@ import { faded, haloColour, heatColour, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
 import { approach, chance, mix, smoothstep, TURN } from "../maths.js";
 import { evenly } from "../surface.js";
-import { register } from "./stage.js";
+import { ration, register } from "./stage.js";
 
 const SECONDS = 6;
 const MOST_SHELLS = 28;
@@ -33,12 +33,9 @@ export class Fireworks {
       stage.glow(x, shore, 7 * unit, show.tint, 0.3 + strength, 420 * unit * strength);
     });
 
-    // Newest first: when playing is dense, the oldest shells fade as the trails run out.
-    let trails = 0;
-    for (const note of show.recent(SECONDS, MOST_SHELLS).reverse()) {
-      trails += trailsOf(note);
-      const room = smoothstep(MOST_TRAILS, 0.7 * MOST_TRAILS, trails);
-      if (room) this.#drawShell(stage, show, note, room);
+    const notes = show.recent(SECONDS, MOST_SHELLS);
+    for (const [note, room] of ration(notes, show.now, MOST_TRAILS, trailsOf)) {
+      this.#drawShell(stage, show, note, room);
     }
   }
 
@@ -54,10 +51,8 @@ export class Fireworks {
     const y = shore - summit * approach(age, 0.09);
     const radius = unit * (140 + 270 * heat ** 1.4) * (0.7 + note.velocity / 280);
 
-    stage.ink(
-      evenly(pen.createLinearGradient(0, shore, 0, y), [faded(colour, 0.1), colour]),
-      0.5 * life,
-    );
+    const stem = evenly(pen.createLinearGradient(0, shore, 0, y), [faded(colour, 0.1), colour]);
+    stage.ink(stem, 0.5 * life);
     pen.lineWidth = 1.5 * unit;
     pen.beginPath();
     pen.moveTo(foot, shore);
@@ -68,14 +63,8 @@ export class Fireworks {
     stage.glow(x, y, 2.1 * radius, haloColour(heat), 0.5 * bloom);
     drawTrails(stage, note, { x, y, radius, age, light: bloom });
     stage.spark(x, y, note, show.now, life * Math.exp(-age / 1.5));
-    drawReflection(
-      stage,
-      x,
-      radius,
-      haloColour(heat),
-      bloom * (0.25 + 0.4 * heat) + 0.3 * flashOf(note, show.now),
-      show.now + seed,
-    );
+    const gleam = bloom * (0.25 + 0.4 * heat) + 0.3 * flashOf(note, show.now);
+    drawReflection(stage, x, radius, haloColour(heat), gleam, show.now + seed);
   }
 }
 

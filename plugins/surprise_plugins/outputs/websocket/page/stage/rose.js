@@ -6,6 +6,7 @@ import { flashOf } from "../flash.js";
 import { approach, chance, smoothstep, TURN } from "../maths.js";
 import { fifths } from "../music.js";
 import { evenly } from "../surface.js";
+import { ration } from "./stage.js";
 
 const SECONDS = 5.5;
 const MOST_RINGS = 20;
@@ -24,17 +25,16 @@ export class Rose {
     const { pen, unit } = stage;
     const { now } = show;
     const [x, y] = [stage.width / 2, stage.height / 2];
-    const notes = show.recent(SECONDS, MOST_RINGS);
+    const notes = show.recent(SECONDS, MOST_RINGS + 4);
     stage.haze(x, y, 1700 * unit, haloColour(0.05 + 0.3 * show.energy), 0.3 + 0.15 * show.tension);
     stage.stars(now, 4);
 
-    notes.forEach((note, index) => {
-      // When playing is fast, a ring fades as it nears the end of the list.
-      const room = smoothstep(MOST_RINGS, MOST_RINGS - 6, notes.length - index);
+    for (const [note, room] of ration(notes, now, MOST_RINGS, () => 1)) {
       this.#drawRing(stage, note, now, room);
       const age = now - note.at;
-      stage.spark(...this.place(stage, show, note.pitch, age), note, now, smoothstep(4, 0, age));
-    });
+      const alpha = room * smoothstep(4, 0, age);
+      stage.spark(...this.place(stage, show, note.pitch, age), note, now, alpha);
+    }
 
     const chroma = new Array(12).fill(0);
     show.expected.forEach((probability, pitch) => (chroma[pitch % 12] += probability));

@@ -2,7 +2,7 @@
 
 import { haloColour, heatColour, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
-import { chance, clamp, smoothstep } from "../maths.js";
+import { approach, chance, clamp, smoothstep } from "../maths.js";
 import { Surface } from "../surface.js";
 
 export class Stage extends Surface {
@@ -61,6 +61,17 @@ export class Stage extends Surface {
     this.glow(x, y, 620 * unit, colour, 0.5 * flash);
     this.glow(x, y, 900 * unit, colour, flash, 9 * unit);
   }
+}
+
+/** Notes with how much of each to show. As new ones use up `budget`, the oldest fade away. */
+export function ration(notes, now, budget, costOf) {
+  const shown = [];
+  for (let index = notes.length - 1, spent = 0; index >= 0 && spent < budget; index--) {
+    const note = notes[index];
+    spent += costOf(note) * approach(now - note.at, 0.2); // Gradually, so that nothing pops out.
+    shown.push([note, smoothstep(budget, 0.7 * budget, spent)]);
+  }
+  return shown;
 }
 
 /** Where a pitch lies in the melody's range, from -0.5 to 0.5. Others crowd in just outside. */
