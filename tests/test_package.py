@@ -1,0 +1,54 @@
+"""The package as it is shipped."""
+
+import ast
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def importers_of(package):
+    """The source files that import it, anywhere in them."""
+    for path in [*ROOT.glob("engine/**/*.py"), *ROOT.glob("plugins/**/*.py")]:
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            names = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
+            names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            if any(name.partition(".")[0] == package for name in names):
+                yield path.relative_to(ROOT)
+
+
+def test_the_engine_never_imports_the_plugins():
+    assert {path.parts[0] for path in importers_of("surprise_plugins")} == {"plugins"}
+
+
+def test_only_training_imports_torch():
+    assert {path.parts[:3] for path in importers_of("torch")} == {
+        ("engine", "surprise_live", "training")
+    }
+
+
+def test_the_wheel_plays_outside_the_checkout_without_torch(tmp_path):
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    build = ["wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, ROOT]
+    subprocess.run([*pip, *build], check=True)
+    [wheel] = tmp_path.glob("*.whl")
+    names = zipfile.ZipFile(wheel).namelist()
+    assert "surprise_plugins/outputs/websocket/page/index.html" in names
+    assert {"surprise_live/py.typed", "surprise_plugins/py.typed"} <= set(names)
+
+    site = tmp_path / "site"
+    subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
+    (site / "torch.py").write_text("raise SystemExit('playing imported torch')")
+    script = "import surprise_live.cli as cli; print(cli.__file__, flush=True); cli.main()"
+    listeners = [f"--listen={name}" for name in ("key", "familiarity", "consonance", "style")]
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, "demo", "--speed", "200", "--port", "0", *listeners],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(site)},
+        text=True,
+    )
+    assert output.startswith(str(site))
+    assert output.count("bits") == 60
