@@ -15,7 +15,7 @@ from surprise_live.melody.history import KEY, KEYS
 from surprise_live.melody.network import LEAST_BELIEF, LINK, MOST_LOG_WEIGHT, PLACES, WEIGHTS
 from surprise_live.model.store import ModelFile
 
-ROUNDS = 24  # Each on fresh material.
+ROUNDS = 30  # Each on fresh material.
 _STRETCH, _WARM_UP, _BATCH = 64, 10, 24
 _RATE, _DECAY = 1.2e-2, 0.1
 

@@ -139,10 +139,10 @@ def arranged(tune: np.ndarray, style: str, random: np.random.Generator) -> Piece
     tune = tune.copy()
     lengths = tune["release"] - tune["onset"]
     pulse = np.median(np.diff(tune["onset"]))
-    slower = np.exp(random.uniform(np.log(0.18), np.log(0.7))) / pulse
+    slower = np.exp(random.uniform(np.log(0.09), np.log(0.7))) / pulse
     tune["onset"] = (tune["onset"] - tune["onset"][0]) * slower
     tune["release"] = tune["onset"] + lengths * slower * random.choice([0.5, 0.8, 0.9, 1, 1.1])
-    tune["pitch"] += random.integers(64, 80) - int(tune["pitch"].mean())
+    tune["pitch"] += random.integers(64, 90) - int(tune["pitch"].mean())
     tune["velocity"] = 0
 
     if style in _PATTERNS:
@@ -170,9 +170,9 @@ def arranged(tune: np.ndarray, style: str, random: np.random.Generator) -> Piece
 def _accompany(tune: np.ndarray, style: str, pulse: float, random: np.random.Generator) -> list:
     strokes = _PATTERNS[style][random.integers(len(_PATTERNS[style]))]
     gap = pulse * random.choice([2, 3, 4, 8] if len(strokes) == 1 else [0.5, 1, 1, 2])
-    gap = max(gap, pulse * np.ceil(0.2 / pulse) / 2)
+    gap = max(gap, pulse * np.ceil(0.25 / pulse) / 2)
     length = gap * random.choice([0.4, 0.8, 0.95, 1, 1.05])
-    ceiling = tune["pitch"].min() - random.integers(1, 10)
+    ceiling = min(tune["pitch"].min(), 74) - random.integers(1, 10)
     start = random.choice([0, 0, 0, pulse, -gap * len(strokes)])
     notes = []
     for index, onset in enumerate(np.arange(start, tune["onset"][-1] + gap, gap)):
