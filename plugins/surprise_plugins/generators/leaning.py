@@ -6,8 +6,6 @@ from typing import NamedTuple
 from surprise_live.errors import SurpriseError, suggest
 from surprise_plugins.listeners.style import STYLES, StyleFinder
 
-_WEIGHT = 6.0
-
 
 class Leaning(NamedTuple):
     style: str
@@ -24,9 +22,9 @@ class Leaning(NamedTuple):
         return self.finder.pulses[self.style]
 
     @property
-    def cost(self) -> float:
-        """It fades once the listener is persuaded, so nothing is gained by caricature."""
-        return -_WEIGHT * math.log2(self.finder.probabilities[STYLES.index(self.style)])
+    def doubt(self) -> float:
+        """Bits against the style. They fade once the listener is persuaded."""
+        return -math.log2(self.finder.probabilities[STYLES.index(self.style)])
 
     def after(self, pitch: int, time: float) -> "Leaning":
         return Leaning(self.style, self.finder.after(pitch, time))

@@ -35,6 +35,8 @@ _NEW_NOTES = _Grip(draw=0.8, total=0.3, note=3.5)
 _VARIATION = _Grip(draw=0.1, total=0.05, note=0)  # Loose, so that whole figures survive.
 _FINAL_TOTAL = 2.0  # Nothing comes after the last note to make up for it.
 _MOST_DEBT = 12.0  # Bits. Beyond this a miss is forgiven, or it would sour what follows.
+# For each bit of the style listener's doubt. Given more say over gaps, it makes them all alike.
+_STYLE_OF_LINE, _STYLE_OF_GAP = 6.0, 1.0
 _BEAM = 12
 _DRAWS = 4
 
@@ -152,7 +154,7 @@ class _Search:
 
         def branch(pitch: int) -> _Branch:
             leaning = line.leaning and line.leaning.after(pitch, time)
-            cost = costs[pitch] + (leaning.cost if leaning else 0)
+            cost = costs[pitch] + (_STYLE_OF_LINE * leaning.doubt if leaning else 0)
             return _Branch(line, pitch, leaning, debts[pitch], cost)
 
         draws = _DRAWS if self.steers else 1
@@ -197,7 +199,7 @@ class _Search:
             likeliest = int(engine.expectation.probabilities.argmax())
             for gap in np.flatnonzero(np.isfinite(bits)):
                 time = self._time(line.tick + GAPS.item(gap))
-                bits[gap] += branch.leaning.after(likeliest, time).cost
+                bits[gap] += _STYLE_OF_GAP * branch.leaning.after(likeliest, time).doubt
         # A model that has wandered into short notes, or long ones, would stay there.
         return np.asarray(bits + _PACE_PULL * line.pace * OCTAVES)
 

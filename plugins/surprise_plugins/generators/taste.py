@@ -22,6 +22,7 @@ _DISTANCE = np.abs(_ALL - _ALL[:, None])
 _AWKWARD = 1.0 * np.isin(_DISTANCE, (6, 10, 11)) + 3.0 * (_DISTANCE > 12)
 _DEPARTURE = 0.6 * np.minimum(_DISTANCE, 8)
 _OUTSIDE_THE_KEY = 3.5
+_OUTSIDE_THE_KEY_IN_A_STYLE = 1.0  # The style listener knows which styles are chromatic.
 _OUTSIDE_THE_REGISTER = 0.4  # For each semitone.
 _USUAL_CENTRE, _HALF_REGISTER = 69, 8
 _UNFINISHED = 6.0
@@ -45,7 +46,8 @@ class Taste:
         low, high = manner.keys or _register_of(heard)
         beyond = np.maximum(np.maximum(low - _ALL, _ALL - high), 0)
         self._standing = np.full(PITCHES, np.inf)
-        costs = _OUTSIDE_THE_KEY * ~np.isin(_ALL % 12, home) + _OUTSIDE_THE_REGISTER * beyond
+        foreign = _OUTSIDE_THE_KEY_IN_A_STYLE if manner.style else _OUTSIDE_THE_KEY
+        costs = foreign * ~np.isin(_ALL % 12, home) + _OUTSIDE_THE_REGISTER * beyond
         self._standing[allowed] = costs[allowed]
         self.off_the_tonic = _UNFINISHED * (home[0] != _ALL % 12)
 
