@@ -53,7 +53,8 @@ def main(folder: Path) -> None:
     demo = record("demo", "--speed", 4, "--listen", "key", "--listen", "consonance")
     wrong = next(time for time, message in demo if message.get("index") == WRONG_INDEX)
     with tempfile.TemporaryDirectory() as scratch:
-        elise = record("play", write_elise(Path(scratch, "elise.mid")), "--speed", 4)
+        piece = write_elise(Path(scratch, "elise.mid"))
+        elise = record("play", piece, "--speed", 4, "--all-notes")
     moments = {
         "silk": (demo, wrong + 1.7),
         "ridges": (demo, wrong + 1.3),

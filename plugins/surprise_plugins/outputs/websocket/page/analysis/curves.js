@@ -5,7 +5,7 @@ import { evenly } from "../surface.js";
 
 const AQUA = css(EXPECTATION);
 const MOST_NOTES = 200;
-const TOP_BITS = 12;
+const TOP_BITS = 16;
 const MARGIN = 12;
 
 export function drawCurves(surface, show, { left, playhead, since, x }) {
