@@ -47,7 +47,7 @@ class Manner(Table, kw_only=True):
 class Cue:
     """Where to come in, and what to aim for."""
 
-    engine: Engine  # With no key held. It is forked for the first proposal, and never changed.
+    engine: Engine  # It is forked for the first proposal, and never changed.
     heard: Sequence[NoteOn] = ()  # The melody so far, or the end of it.
     start: float = 0.0  # The first note comes no earlier.
     at_once: bool = False  # True to come in exactly at `start`, not on the next pulse.

@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 
 from surprise_live import Engine
+from surprise_live.analysis.rows import score_events
 from surprise_live.composing import Prompt
 from surprise_live.demo import demo_events
+from surprise_live.ensemble import Ensemble
 from surprise_live.events import NoteOff, NoteOn
 from surprise_live.generation import Cue, Manner, check_generator
+from surprise_live.midi.reader import MidiFile
 from surprise_live.model.loading import load_predictor
 from surprise_live.scales import MODES
+from surprise_live.scoring import Scoring
 from surprise_plugins.generators.metre import PULSE, Metre, pulse_of
 from surprise_plugins.generators.steered import Steered
 from surprise_plugins.listeners.style import STYLES, StyleFinder
@@ -154,3 +158,47 @@ def test_a_style_moves_the_listener_and_keeps_the_target(engine):
         notes = play(Cue(engine, target=steady(2.5), notes=48), style=style, tempo=100)
         assert heard(notes) == style
         assert bits_of(notes).mean() == pytest.approx(2.5, abs=0.1)
+
+
+@pytest.fixture(scope="module")
+def two_hands():
+    events = []
+    for beat, pitch in enumerate(2 * [72, 74, 76, 77, 79, 77, 76, 74]):
+        keys = (pitch, 48, 55)
+        events += [NoteOn(0.5 * beat, key, 90 if key == pitch else 50) for key in keys]
+        events += [NoteOff(0.5 * beat + 0.45, key) for key in keys]
+    return Prompt(events, load_predictor("lstm"))
+
+
+def test_a_bass_line_after_two_handed_playing_waits_until_it_will_be_heard(two_hands):
+    cue = Cue(two_hands.engine, two_hands.melody, two_hands.end, target=steady(3), notes=12)
+    notes = play(cue, keys=(36, 48))
+    heard = Prompt(MidiFile(two_hands.followed_by(notes)).events(), load_predictor("lstm"))
+    assert [key.pitch for key in heard.melody[-12:]] == [note.pitch for note in notes]
+
+
+def test_a_live_answer_comes_at_once_even_with_a_key_and_the_pedal_down(two_hands):
+    engine = two_hands.engine.fork()
+    engine.sustain(True, 8.0)
+    engine.note_on(84, 8.0)
+    notes = play(Cue(engine, two_hands.melody, 8.2, at_once=True, notes=12), keys=(36, 48))
+    assert notes[0].time == 8.2
+    assert len(notes) == 12
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_after_any_prompt_the_file_scores_as_planned(seed):
+    random, predictor = np.random.default_rng(seed), load_predictor("lstm")
+    gaps = 0.03 * 1.5**seed * random.choice([0, 1, 1, 1, 1.5, 2], random.integers(1, 30))
+    events = [
+        event
+        for time, pitch in zip(gaps.cumsum(), random.integers(0, 128, len(gaps)), strict=True)
+        for event in (NoteOn(time, int(pitch), 80), NoteOff(time + random.random(), int(pitch)))
+    ]
+    prompt = Prompt(sorted(events, key=lambda event: event.time), predictor)
+    theme = prompt.melody if seed % 4 == 0 else ()
+    cue = Cue(prompt.engine, prompt.melody, prompt.end, False, steady(4), 60, theme)
+    notes = play(cue, lookahead=0, temperature=3)
+    written = MidiFile(prompt.followed_by(notes)).events()
+    scored = [row.note for row in score_events(written, Ensemble(Scoring(), predictor))]
+    assert bits_of(scored[len(prompt.melody) :]) == pytest.approx(bits_of(notes), abs=0.02)

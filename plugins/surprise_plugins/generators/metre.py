@@ -61,7 +61,8 @@ class Metre(NamedTuple):
         if distribution := predictor.gap_distribution():
             gaps, probabilities = distribution
             shares = probabilities[np.abs(np.log(gaps / seconds[:, None])).argmin(axis=1)]
-        playable = (seconds >= _SHORTEST) & (seconds <= _LONGEST)
+        divisible = self.pulse / 2 >= _SHORTEST
+        playable = (divisible | (GAPS % PULSE == 0)) & (seconds <= _LONGEST)
         return np.asarray(shares * playable * _grid(tick % self.beat, self.beat))
 
 
@@ -72,7 +73,7 @@ def pulse_of(onsets: Sequence[float]) -> float | None:
     if not len(gaps):
         return None
     alike = np.abs(np.log2(gaps / gaps[:, None])) < _SAME_GAP
-    return float(np.clip(gaps[alike[alike.sum(axis=1).argmax()]].mean(), _SHORTEST, None))
+    return float(gaps[alike[alike.sum(axis=1).argmax()]].mean())
 
 
 @cache

@@ -18,6 +18,7 @@ from surprise_live.engine import Engine
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.generation import Cue, Generator, Manner, Proposal
+from surprise_live.melody.rules import REST_SECONDS
 from surprise_plugins.generators.leaning import Leaning
 from surprise_plugins.generators.metre import GAPS, OCTAVES, PULSE, Floats, Metre, pulse_of
 from surprise_plugins.generators.taste import REMEMBERED, Taste
@@ -47,6 +48,8 @@ _PACE_PULL = 2.0
 _LEGATO = 0.9
 _LONGEST_HOLD = 3.0  # Seconds.
 _SHORTEST_GAP = 0.04  # Seconds. Notes of a theme that are any closer would be heard as a chord.
+_BREATH = REST_SECONDS + 0.01
+_LOWEST_PIANO_KEY = 21
 _ACCENT = 6
 _TIME_DIGITS = 4  # A whole number of a MIDI file's ticks, so that writing moves no note.
 
@@ -108,15 +111,18 @@ class _Search:
         usual = leaning.pulse if leaning else _USUAL_PULSE
         pulse = 30 / manner.tempo if manner.tempo else pulse_of(onsets) or usual
         self._metre = metre = Metre.of(onsets, pulse)
-        self._first_tick, self._start = 0, cue.start
+        engine = cue.engine.fork()
+        clear = _make_way(engine, cue.start)
+        self._first_tick, self._start = 0, clear
         if heard and not cue.at_once:
-            self._first_tick = metre.next_pulse(cue.start - onsets[-1])
+            self._first_tick = metre.next_pulse(clear - onsets[-1])
             on_grid = onsets[-1] + metre.seconds(self._first_tick - metre.phase)
-            self._start = max(cue.start, round(on_grid, _TIME_DIGITS))
+            self._start = max(clear, round(on_grid, _TIME_DIGITS))
+        # A live answer cannot wait, so only the fork does.
+        self._first_onset = cue.start if cue.at_once else self._start
         self._theme_gaps = [max(b.time - a.time, _SHORTEST_GAP) for a, b in pairwise(cue.theme)]
         self._theme_gaps.append(max(self._start - onsets[-1], pulse) if heard else 2 * pulse)
 
-        engine = cue.engine.fork()
         engine.lapse(self._start)
         self.opening = _Line(engine, bytes(pitches), self._first_tick, leaning)
 
@@ -180,12 +186,12 @@ class _Search:
             gap = self._draw(self._gap_costs(engine, branch))[0]
             ticks = GAPS.item(gap)
             pace += (OCTAVES[gap] - _USUAL_PACE - pace) / _PACE_MEMORY
-        hold = min(_LEGATO * self._metre.seconds(ticks), _LONGEST_HOLD)
-        release = round(time + hold, _TIME_DIGITS)
-        engine.note_off(pitch, release)
+        hold = round(min(_LEGATO * self._metre.seconds(ticks), _LONGEST_HOLD), _TIME_DIGITS)
+        engine.note_off(pitch, time + hold)
         engine.lapse(self._time(line.tick + ticks))
 
-        plan = (*line.plan, Proposal(pitch, time, release, velocity, note.surprisal))
+        onset = self._first_onset + (time - self._start)
+        plan = (*line.plan, Proposal(pitch, onset, onset + hold, velocity, note.surprisal))
         recent = line.recent[1 - REMEMBERED :] + bytes([pitch])
         return _Line(
             engine, recent, line.tick + ticks, branch.leaning, plan, pace, branch.debt, branch.cost
@@ -214,3 +220,15 @@ class _Search:
     def _touch(self, tick: float) -> int:
         accent = _ACCENT if tick % self._metre.beat == 0 else 0 if tick % PULSE == 0 else -_ACCENT
         return min(max(self._velocity + accent, 1), 127)
+
+
+def _make_way(engine: Engine, time: float) -> float:
+    """Lift every key and the pedal, and say when a single line will be heard as the melody.
+
+    Straight after two-handed playing, the melody tracker might take it for the left hand.
+    """
+    for pitch in range(PITCHES):
+        engine.note_off(pitch, time)
+    engine.sustain(False, time)
+    probe = engine.fork().note_on(_LOWEST_PIANO_KEY, time, velocity=1)
+    return time if probe and not probe.replaces else time + _BREATH
