@@ -107,9 +107,11 @@ class Output(Protocol):
 
     def flush(self) -> None:
         """No more messages are waiting, so write out whatever is buffered."""
+        return
 
     def close(self) -> None:
         """The show is over."""
+        return
 
 
 class Host(Protocol):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from surprise_live import limits
 from surprise_live.errors import SurpriseError
 from surprise_live.events import Event
 from surprise_live.midi.library import Source
@@ -44,8 +45,11 @@ class Take:
 
 
 def open_take(source: Source, *, track: str | None = None, keep_drums: bool = False) -> Take:
-    data = source.read()
-    if FORMAT.encode() in data[:64]:
+    data = source.start(limits.FILE_BYTES + 1)
+    is_recording = FORMAT.encode() in data[:64]
+    if len(data) > limits.FILE_BYTES:
+        data = source.read(limits.RECORDING_BYTES if is_recording else limits.FILE_BYTES)
+    if is_recording:
         if track is not None:
             raise SurpriseError("a recording has no tracks; leave out --track")
         return _open_recording(data)
@@ -63,7 +67,7 @@ def open_path(path: Path, *, track: str | None = None, keep_drums: bool = False)
 
 
 def _open_recording(data: bytes) -> Take:
-    first_line, _, rest = data.removeprefix(codecs.BOM_UTF8).partition(b"\n")
+    first_line = io.BytesIO(data).readline().removeprefix(codecs.BOM_UTF8)
     try:
         header = msgspec.json.decode(first_line, type=Header)
         if header.version > FORMAT_VERSION:
@@ -72,13 +76,13 @@ def _open_recording(data: bytes) -> Take:
     except ValueError as error:
         raise SurpriseError(f"the first line is damaged ({error}); restore a copy") from error
     warnings: set[str] = set()
-    return Take(lambda: _events(io.BytesIO(rest), warnings), warnings, scoring, header.model_hash)
+    return Take(lambda: _events(io.BytesIO(data), warnings), warnings, scoring, header.model_hash)
 
 
 def _events(lines: io.BytesIO, warnings: set[str]) -> Iterator[Event]:
     time = 0.0
-    for number, line in enumerate(lines, 2):
-        if line.isspace():
+    for number, line in enumerate(lines, 1):
+        if number == 1 or line.isspace():
             continue
         try:
             event = _decode_event(line)

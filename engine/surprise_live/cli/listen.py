@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @options.show
 @click.version_option(package_name="surprise-live")
 @click.pass_context
-def listen(context: click.Context, /, config: Path | None, open_page: bool, **typed: Any) -> None:
+def listen(context: click.Context, /, config: Path | None, **typed: Any) -> None:
     """Say how surprising each note is, and what should come next, as you play.
 
     With no command, listen to every MIDI keyboard and serve the page, WebSocket and OSC.
@@ -37,16 +37,16 @@ def listen(context: click.Context, /, config: Path | None, open_page: bool, **ty
     from surprise_live.live.show import Show
 
     show = Show(resolve(options.given(typed), config), say)
-    with until_interrupted(show, open_page=open_page):
+    with until_interrupted(show):
         show.run_until(lambda: False)
 
 
 @contextmanager
-def until_interrupted(show: "Show", *, open_page: bool) -> Iterator[None]:
+def until_interrupted(show: "Show") -> Iterator[None]:
     """Ctrl-C is how a show is meant to end. A second one must not cut the logs short."""
     with show, suppress(KeyboardInterrupt):
         try:
-            if open_page:
+            if show.session.settings.open:
                 import threading
                 import webbrowser
 

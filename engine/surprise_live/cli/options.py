@@ -149,6 +149,6 @@ show = together(
         metavar="ORIGIN",
         help="Let pages from this origin connect (repeatable).",
     ),
-    option("--open", "open_page", is_flag=True, help="Open the page in a browser."),
+    option("--open", is_flag=True, help="Open the page in a browser."),
     scoring,
 )

@@ -33,9 +33,7 @@ playback = options.together(
 
 @click.command()
 @playback
-def demo(
-    config: Path | None, speed: float, loop: bool, stay: bool, open_page: bool, **typed: Any
-) -> None:
+def demo(config: Path | None, speed: float, loop: bool, stay: bool, **typed: Any) -> None:
     """Play a tune, then play it with a wrong note."""
     from surprise_live.demo import demo_events
     from surprise_live.live.settings import resolve
@@ -43,7 +41,7 @@ def demo(
 
     show = Show(resolve(options.given(typed), config), say, from_file=True, speed=speed)
     show.session.announce("Ode to Joy, twice: watch for the wrong note the second time")
-    _perform(show, demo_events, loop=loop, stay=stay, open_page=open_page)
+    _perform(show, demo_events, loop=loop, stay=stay)
 
 
 @click.command()
@@ -57,7 +55,6 @@ def play(
     speed: float,
     loop: bool,
     stay: bool,
-    open_page: bool,
     **typed: Any,
 ) -> None:
     """Play a MIDI file or a recording as if it were live."""
@@ -70,7 +67,7 @@ def play(
     settings = resolve(options.given(typed), config, take.scoring)
     show = Show(settings, say, from_file=True, speed=speed)
     take.check_model(show.session.hello.model_hash)
-    _perform(show, take.events, loop=loop, stay=stay, open_page=open_page)
+    _perform(show, take.events, loop=loop, stay=stay)
     for warning in sorted(take.warnings):
         complain(f"{file}: {warning}")
     if error := show.session.player.error:
@@ -83,11 +80,10 @@ def _perform(
     *,
     loop: bool,
     stay: bool,
-    open_page: bool,
 ) -> None:
     session, player = show.session, show.session.player
-    with until_interrupted(show, open_page=open_page):
-        if open_page:
+    with until_interrupted(show):
+        if session.settings.open:
             patience = time.monotonic() + _BROWSER_SECONDS
             show.run_until(lambda: session.clients > 0 or time.monotonic() > patience)
         while True:

@@ -45,7 +45,7 @@ class Player:
 
     def _run(self, events: Iterable[Event]) -> None:
         clock = self._clock
-        offset, last, ports = clock.now(), 0.0, set()
+        offset, last, ports = clock.now(), 0.0, set[str]()
         allowed = 0.0
         try:
             for count, event in enumerate(events):

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -33,6 +33,7 @@ class Settings(Scoring, kw_only=True):
     record: str | None = None
     overwrite: bool = False
     quiet: bool = False
+    open: bool = False
     output: list[str] = []
     plugin: dict[str, dict[str, Any]] = {}  # Each plugin checks its own table, with `convert`.
 
@@ -104,16 +105,19 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise SurpriseError(f"{path} is for a newer surprise-live; upgrade to use it")
     convert(table, Settings, str(path))  # Alone, so that a fault is blamed on the file.
     table = _tidy(table, inspect.type_info(Settings), str(path))
-    return dict(table | dict(_paths_beside(path.parent, table)))
+    _anchor_paths(table, path.parent)
+    return dict(table)
 
 
-def _paths_beside(folder: Path, table: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """A show's folder can move: its paths count from the settings file."""
-    for key in ("jsonl", "record", "model"):
-        if table.get(key, "-") != "-":
-            path = folder / Path(table[key]).expanduser()
+def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
+    """A show's folder can move, so its paths count from there. A plugin's are `load` and `save`."""
+    places = [(table, key) for key in ("jsonl", "record", "model")]
+    places += [(each, key) for each in table.get("plugin", {}).values() for key in ("load", "save")]
+    for holder, key in places:
+        if isinstance(holder.get(key), str) and holder[key] != "-":
+            path = folder / Path(holder[key]).expanduser()
             if key != "model" or path.is_file():  # A model may be a name instead.
-                yield key, str(path)
+                holder[key] = str(path)
 
 
 def _tidy(value: Any, shape: inspect.Type, where: str) -> Any:
@@ -128,18 +132,24 @@ def _tidy(value: Any, shape: inspect.Type, where: str) -> Any:
         case inspect.DictType(), dict():
             return {key: _tidy(item, shape.value_type, where) for key, item in value.items()}
         case inspect.StructType(), dict():
-            fields = {field.encode_name: field.type for field in shape.fields}
-            tidied = {}
-            for typed, item in value.items():
-                key = typed.replace("-", "_")
-                if key not in fields:
-                    raise SurpriseError(f"{where}: unknown key {typed!r}; {suggest(key, fields)}")
-                is_range = key == "keys" and isinstance(item, str)
-                tidied[key] = (
-                    _key_range(item, where) if is_range else _tidy(item, fields[key], where)
-                )
-            return tidied
+            return _tidy_table(value, shape, where)
     return value
+
+
+def _tidy_table(table: dict[str, Any], shape: inspect.StructType, where: str) -> dict[str, Any]:
+    fields = {field.encode_name: field.type for field in shape.fields}
+    tidied = {}
+    for typed, item in table.items():
+        key = typed.replace("-", "_")
+        if key in tidied:
+            raise SurpriseError(f"{where}: {key!r} is set twice; keep one spelling")
+        if key not in fields and key in Settings.__struct_fields__:
+            raise SurpriseError(f"{where}: {typed!r} belongs at the top, above the first [table]")
+        if key not in fields:
+            raise SurpriseError(f"{where}: unknown key {typed!r}; {suggest(key, fields)}")
+        is_range = key == "keys" and isinstance(item, str)
+        tidied[key] = _key_range(item, where) if is_range else _tidy(item, fields[key], where)
+    return tidied
 
 
 def _key_range(text: str, where: str) -> list[int]:

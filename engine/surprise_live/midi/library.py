@@ -29,21 +29,23 @@ class Source:
         name = f"{self.path}/{self.member}" if self.member else str(self.path)
         return name.encode(errors="replace").decode()
 
-    def read(self) -> bytes:
+    def read(self, limit: int = limits.FILE_BYTES) -> bytes:
+        data = self.start(limit + 1)
+        if len(data) > limit:
+            raise SurpriseError(f"larger than {limit // limits.MEGABYTE} MB; split the file")
+        return data
+
+    def start(self, size: int) -> bytes:
+        """The first `size` bytes, or fewer."""
         if self.problem:
             raise SurpriseError(self.problem)
         try:
             with (
                 _archive(self.path).open(self.member) if self.member else self.path.open("rb")
             ) as file:
-                data: bytes = file.read(limits.FILE_BYTES + 1)
+                return bytes(file.read(size))
         except _READ_ERRORS as error:
             raise SurpriseError(f"{reason(error)}; check the path and the file") from error
-        if len(data) > limits.FILE_BYTES:
-            raise SurpriseError(
-                f"larger than {limits.FILE_BYTES // limits.MEGABYTE} MB; split the file"
-            )
-        return data
 
 
 def find_sources(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
