@@ -69,7 +69,7 @@ def network_contenders(size, arrays):
         bandwidth_contender(f"{size}: reading the weights", ours.stack),
         step_contender(f"{size}: ONNX Runtime int8", peers.Onnx(arrays, int8=True), inputs),
         step_contender(f"{size}: ONNX Runtime float32", peers.Onnx(arrays, int8=False), inputs),
-        step_contender(f"{size}: eager torch", peers.Torch(arrays), inputs),
+        step_contender(f"{size}: eager torch, bare cells", peers.Torch(arrays), inputs),
     ]
 
 
@@ -92,6 +92,7 @@ def _inputs(arrays, steps):
 def ratios(samples):
     comparisons = [
         (EXPECTATION, f"{BUNDLED_SIZE}: eager torch"),
+        (EXPECTATION, f"{BUNDLED_SIZE}: eager torch, bare cells"),
         (EXPECTATION, f"{BUNDLED_SIZE}: ONNX Runtime int8"),
         (EXPECTATION, "2x384: ONNX Runtime int8"),
         (TOTAL, f"{BUNDLED_SIZE}: ONNX Runtime int8"),
@@ -145,8 +146,9 @@ def main():
     parser.add_argument("--notes", type=int, default=300, help="for each row")
     notes = parser.parse_args().notes
 
+    model = ModelFile.load(BUNDLED)
     networks = {
-        BUNDLED_SIZE: ModelFile.load(BUNDLED).arrays,
+        BUNDLED_SIZE: model.arrays,
         THESIS_SIZE: peers.random_network(THESIS_INPUTS, 1024, 128),
     }
     wider = peers.random_network(128, 384, 128)
@@ -162,6 +164,7 @@ def main():
             step_contender(
                 "2x384: ONNX Runtime int8", peers.Onnx(wider, int8=True), _inputs(wider, 1)[0]
             ),
+            step_contender(f"{BUNDLED_SIZE}: eager torch", peers.TrainedNetwork(model), None),
             *transports.transport_contenders(stack),
         ]
         samples = race(contenders, notes)

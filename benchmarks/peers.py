@@ -1,6 +1,6 @@
 """One step of a stacked LSTM and its readout, in our kernels, eager torch and ONNX Runtime.
 
-The peers do only this bare step, on one thread. They are spared the features, the short-term
+All but `TrainedNetwork` do only this bare step, on one thread. They are spared the features, the short-term
 memory and the softmax, which the Engine's figures include.
 """
 
@@ -17,6 +17,8 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from surprise_live.jit import specialise
 from surprise_live.model import kernels
+from surprise_live.training.batches import fresh_contexts, make_batch
+from surprise_live.training.weights import from_model_file
 
 LAYERS = 2
 
@@ -62,6 +64,20 @@ class Torch:
         for layer, weights in enumerate(self._cells):
             self._states[layer] = hidden, _ = torch.lstm_cell(hidden, self._states[layer], *weights)
         return torch.nn.functional.linear(hidden, *self._readout).numpy()[0]
+
+
+class TrainedNetwork:
+    """The very module that `train` makes, memory head and all, given features made beforehand."""
+
+    def __init__(self, model):
+        self._network, self._state = from_model_file(model).eval(), None
+        pitches, times = np.array([[60], [62]]), np.array([[0.0], [0.5]])
+        self._features = make_batch(fresh_contexts(1), pitches, times, torch.device("cpu")).features
+
+    @torch.inference_mode()
+    def step(self, inputs):
+        logits, _, self._state = self._network(self._features, self._state)
+        return logits.softmax(-1)
 
 
 class Onnx:

@@ -8,14 +8,13 @@ stretches, latency to OSC is timed at stage pace, in turns with a second show th
 
 import argparse
 import multiprocessing
-import re
 import selectors
 from collections import defaultdict
 from contextlib import ExitStack
 from itertools import cycle, islice
-from pathlib import Path
 from time import perf_counter, sleep
 
+from benchmarks.footprint import resident_megabytes
 from benchmarks.paths import DATA
 from surprise_live import limits
 from surprise_live.bench import wire
@@ -52,10 +51,6 @@ def read_forever(port, counts, ready):
             data = tails[key.data] + key.fileobj.recv(1 << 20)
             counts[key.data] += data.count(wire.JSON_NOTE)
             tails[key.data] = data[1 - len(wire.JSON_NOTE) :]
-
-
-def resident_megabytes(pid):
-    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 def flood(server, notes, counts):

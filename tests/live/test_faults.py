@@ -72,13 +72,14 @@ def test_a_predictor_that_raises_hands_over_to_the_bundled_one(tmp_path, with_fa
     assert len({note["time"] for note in read_log(log, "note")}) == DEMO_NOTES
 
 
-def test_a_full_disk_and_a_dead_osc_target(osc):
+@pytest.mark.parametrize("option", ["--jsonl", "--record"])
+def test_a_full_disk_and_a_dead_osc_target(osc, option):
     needs(Path("/dev/full").exists(), "there is no /dev/full")
-    full = ("--jsonl", "/dev/full", "--record", "/dev/full")
+    full = (option, "/dev/full")
     result = run(*DEMO, *full, "--osc", free_port(), "--osc", osc.port, "--signal-rate", 0)
     assert result.returncode == 0
     assert len([osc.next("/surprise/note") for _ in range(DEMO_NOTES)]) == DEMO_NOTES
-    assert result.stderr.count("no space left") == 2
+    assert result.stderr.count("no space left") == 1
     assert result.stderr.count("nothing is receiving OSC") == 1
     assert "Traceback" not in result.stderr
 
