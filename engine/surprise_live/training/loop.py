@@ -23,6 +23,7 @@ _VALIDATIONS = 20
 _CHECKPOINT_SECONDS = 60
 _WARM_UP = 0.01
 _FEWEST_STEPS = 20
+_SMOOTHING = 50  # Steps over which the training bits are averaged.
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Standing:
     steps: int = 0
     seconds: float = 0
     done: float = 0  # From 0 to 1.
-    training_bits: float = math.nan
+    training_bits: float = 0
     validation_bits: float = math.nan
     first_bits: float = math.nan
     best_bits: float = math.inf
@@ -143,8 +144,7 @@ class Trainer:
 
         standing.steps += 1
         bits = pitch_loss.item() / math.log(2)
-        smoothed = standing.training_bits
-        standing.training_bits = bits if math.isnan(smoothed) else 0.98 * smoothed + 0.02 * bits
+        standing.training_bits += (bits - standing.training_bits) / min(standing.steps, _SMOOTHING)
 
     def _validate(self) -> None:
         standing = self.standing
