@@ -26,12 +26,12 @@ from surprise_live.training.thesis_corpus import Line, distinct, read_line, stre
 
 Features = tuple[str, ...]
 
-WIDTH, EVERY = 48, 12  # One file in EVERY is used.
+WIDTH, EVERY = 48, 4  # One file in EVERY is used.
 SMALL = replace(
-    PRESETS["thesis"], layers=1, lanes=16, epochs=8, learning_rate=0.02, dropout=0, anneal=True
+    PRESETS["thesis"], layers=1, lanes=16, epochs=5, learning_rate=0.02, dropout=0, anneal=True
 )
-# A change of seed alone moves the bits by about this much, so a smaller gain is not believed.
-SMALLEST_GAIN = {"validation": 0.02, "listeners": 0.0}
+# The thesis took any gain. One small run is noisier than its three, so tiny gains are passed over.
+SMALLEST_GAIN = {"validation": 0.01, "listeners": 0.0}
 
 # The thesis's Table 3: Spearman, mean bits, adjusted R² and slope on the two chorales.
 THESIS = {
