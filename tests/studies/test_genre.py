@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
+import torch
 
-torch = pytest.importorskip("torch")
-
-from benchmarks.studies.genre.copying import Library  # noqa: E402
-from benchmarks.studies.genre.corpus import sounds_of, work_of  # noqa: E402
-from benchmarks.studies.genre.networks import ARCHITECTURES, Network  # noqa: E402
-from surprise_live.events import NoteOn  # noqa: E402
+from benchmarks.studies.genre.copying import Library
+from benchmarks.studies.genre.corpus import sounds_of, work_of
+from benchmarks.studies.genre.networks import ARCHITECTURES, Network
+from surprise_live.events import NoteOn
 
 
 def test_keys_struck_together_are_one_chord():

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
+import torch
 
-torch = pytest.importorskip("torch")
-
-from benchmarks.studies.style import fitting, material  # noqa: E402
-from surprise_live.training.batches import fresh_contexts, make_batch  # noqa: E402
-from surprise_live.training.corpus import Melody  # noqa: E402
-from surprise_plugins.listeners.style import STYLES, StyleFinder  # noqa: E402
+from benchmarks.studies.style import fitting, material
+from surprise_live.training.batches import fresh_contexts, make_batch
+from surprise_live.training.corpus import Melody
+from surprise_plugins.listeners.style import STYLES, StyleFinder
 
 
 @pytest.fixture

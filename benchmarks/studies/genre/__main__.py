@@ -97,7 +97,7 @@ def generate(corpus: Corpus, steps: int, folder: Path) -> tuple[Pieces, list[dic
             pieces[genre, name] = list(learning.sample(network, first_tokens, LENGTH))
             bits = {
                 f"bits, {part}": learning.bits_per_token(network, corpus.pieces(genre, part))
-                for part in ("generator", "test")
+                for part in ("generator", "validation", "test")
             }
             weights = sum(array.numel() for array in network.parameters())
             fits.append({"genre": genre, "generator": name, "weights": weights, **bits})

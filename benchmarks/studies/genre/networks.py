@@ -1,4 +1,4 @@
-"""The two architectures. Each can read a whole window, or carry on from a state."""
+"""A layer of each architecture, and a network of either. It can read, or carry on from a state."""
 
 from typing import Any
 
@@ -12,28 +12,22 @@ LAYERS = 2
 HEADS = 4
 
 
-class Lstm(nn.LSTM):
+class Lstm(nn.Module):
+    """With the same shortcuts and normalising as the Transformer, or it learns far more slowly."""
+
     def __init__(self, width: int) -> None:
-        super().__init__(width, width, LAYERS, batch_first=True)
+        super().__init__()
+        self.cells = nn.LSTM(width, width, batch_first=True)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, inputs: Tensor, state: Any) -> tuple[Tensor, Any]:
+        hidden, state = self.cells(self.norm(inputs), state)
+        return inputs + hidden, state
 
 
 class Transformer(nn.Module):
     """Causal, with as many weights as the LSTM. Its state is the last window's keys and values."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.blocks = nn.ModuleList(_Block(width) for _ in range(LAYERS))
-        self.norm = nn.LayerNorm(width)
-
-    def forward(self, inputs: Tensor, state: list[Tensor] | None) -> tuple[Tensor, list[Tensor]]:
-        kept = []
-        for block, past in zip(self.blocks, state or [None] * LAYERS, strict=True):
-            inputs, past = block(inputs, past)
-            kept.append(past)
-        return self.norm(inputs), kept
-
-
-class _Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
@@ -76,10 +70,14 @@ class Network(nn.Module):
         self.shared = nn.Linear(traits.shape[1], width)
         self.own = nn.Parameter(0.1 * torch.randn(len(traits), width))
         self.dropout = nn.Dropout(0.1)
-        self.body = ARCHITECTURES[architecture](width)
+        self.layers = nn.ModuleList(ARCHITECTURES[architecture](width) for _ in range(LAYERS))
+        self.norm = nn.LayerNorm(width)
         self.readout = nn.Linear(width, outputs)
 
     def forward(self, tokens: Tensor, state: Any = None) -> tuple[Tensor, Any]:
         embedded = nn.functional.embedding(tokens, self.own + self.shared(self.traits))
-        hidden, state = self.body(self.dropout(embedded), state)
-        return self.readout(hidden).float(), state
+        hidden, kept = self.dropout(embedded), []
+        for layer, past in zip(self.layers, state or [None] * LAYERS, strict=True):
+            hidden, past = layer(hidden, past)
+            kept.append(past)
+        return self.readout(self.norm(hidden)).float(), kept
