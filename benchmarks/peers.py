@@ -1,7 +1,7 @@
 """One step of a stacked LSTM and its readout, in our kernels, eager torch and ONNX Runtime.
 
-All but `TrainedNetwork` do only this bare step, on one thread. They are spared the features, the short-term
-memory and the softmax, which the Engine's figures include.
+All but `TrainedNetwork` do only this bare step, on one thread. They are spared the features, the
+short-term memory and the softmax, which the Engine's figures include.
 """
 
 import logging

@@ -21,6 +21,7 @@ from surprise_live.scoring import Scoring
 FORMAT_VERSION = 1
 FORMAT = "surprise-live take"
 
+_LONGEST_SECONDS = 1e9
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
@@ -86,11 +87,13 @@ def _events(lines: io.BytesIO, warnings: set[str]) -> Iterator[Event]:
             continue
         try:
             event = _decode_event(line)
-            if event.time < time:
-                raise ValueError("time goes back")
+            if not time <= event.time <= _LONGEST_SECONDS:
+                raise ValueError("its time is out of order")
         except ValueError as error:
             if line.endswith(b"\n"):
-                raise SurpriseError(f"line {number} is damaged ({error}); delete it") from error
+                raise SurpriseError(
+                    f"line {number} is damaged ({error}); delete that line"
+                ) from error
             warnings.add("the recording is cut short; read as far as it goes")
             return
         time = event.time

@@ -44,6 +44,7 @@ def strokes(channels, shaped=False):
         pytest.param([[0xB0, 101, 0], [0xB0, 100, 0], [0xB0, 6, 12]], False, id="bend range"),
         pytest.param(strokes(range(2, 10)), True, id="MPE that was already running"),
         pytest.param([*strokes([8, 9], shaped=True), [0xE9, 0, 64]], True, id="MPE, joined late"),
+        pytest.param([*strokes([4, 13], shaped=True), [0xD9, 0]], True, id="MPE in any order"),
         pytest.param(strokes([8, 9]), False, id="a band"),
         pytest.param([[0xF0, 0x41, 0x10, 0x42, 0x12, 0x40, 0x10, 0x15, 0, 0x1B]], True, id="GS"),
     ],
@@ -51,3 +52,12 @@ def strokes(channels, shaped=False):
 def test_channel_ten_is_drums_unless_shown_otherwise(before, pitched):
     assert hears_channel_ten(before) == pitched
     assert hears_channel_ten(before, keep_drums=True)
+
+
+def test_an_xg_drum_bank_makes_any_channel_drums():
+    decoder = Decoder()
+    decoder.decode([0xF0, 0x43, 0x10, 0x4C, 0, 0, 0x7E, 0, 0xF7], 0)
+    decoder.decode([0xB8, 0, 127], 0)
+    assert decoder.decode([0x98, 81, 90], 1) is None
+    decoder.decode([0xB8, 0, 0], 2)
+    assert decoder.decode([0x98, 81, 90], 3).pitch == 81

@@ -38,7 +38,9 @@ for command in (
 
 def main() -> None:
     """Whatever a user can put right ends as one line and a status, never a traceback."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) is not signal.SIG_IGN:  # As it is under nohup.
+            signal.signal(stop, signal.default_int_handler)
     # The engine never calls BLAS, whose idle threads would spin on a core at start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

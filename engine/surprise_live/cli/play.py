@@ -91,4 +91,5 @@ def _perform(
             show.run_until(lambda: not player.is_playing)
             if not loop or player.error:
                 break
+        session.clock.return_to_real_time()
         show.run_until(lambda: not stay)

@@ -17,6 +17,10 @@ class Clock:
     def start(self, at: float = 0) -> None:
         self._origin = time.perf_counter() - at / self.speed
 
+    def return_to_real_time(self) -> None:
+        now, self.speed = self.now(), 1
+        self.start(now)
+
     @property
     def is_running(self) -> bool:
         return self._origin is not None

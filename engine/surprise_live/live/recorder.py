@@ -21,6 +21,8 @@ _SYNC_SECONDS = 0.5
 def recording_path(settings: Settings) -> Path:
     """Where the take will go. In a folder it gets a new name, so a restart is never refused."""
     path = Path(settings.record or "")
+    if (settings.record or "").endswith(("/", os.sep)):
+        path.mkdir(exist_ok=True)
     if path.is_dir():
         stamp = f"{datetime.now():%Y-%m-%d-%H%M%S.%f}"[:-3]
         return path / f"take-{stamp}.jsonl"

@@ -33,7 +33,7 @@ MOST_LONE_SECONDS = 8.0
 REST_SECONDS = 1.5
 
 _THRESHOLD = 0.3
-_STEP = 2  # Semitones.
+_STEP, _THIRD = 2, 4  # Semitones.
 _FASTEST_RUN = 0.008  # Seconds a note.
 
 STATE = np.dtype(
@@ -103,6 +103,8 @@ def _follow_texture(state: Record, keys: Records, pitch: int, time: float) -> No
         if state.texture == ONE_LINE:
             state.texture = OPENING_CHORD
         state.last_chord, state.lone_keys, state.dropped = time, 0, 0
+    elif state.texture == OPENING_CHORD and _was_one_hand(keys):
+        state.texture = ONE_LINE
     elif state.texture != ONE_LINE:
         state.lone_keys += 1
         over = (
@@ -112,6 +114,15 @@ def _follow_texture(state: Record, keys: Records, pitch: int, time: float) -> No
             or (not state.pedal and _is_silent(keys, time))
         )
         state.texture = ONE_LINE if over else TWO_HANDS
+
+
+@kernel
+def _was_one_hand(keys: Records) -> bool:
+    """Whether the last chord was two keys close together: a slip, or a third within a line."""
+    last: Record = keys[0]
+    before: Record = keys[1]
+    close = abs(last.pitch - before.pitch) <= _THIRD
+    return close and not is_within(keys[2], before.onset, CHORD_SECONDS)
 
 
 @kernel

@@ -9,6 +9,7 @@ NOTE_OFF, NOTE_ON, CONTROL, PRESSURE, PITCH_BEND, SYSEX = 0x80, 0x90, 0xB0, 0xD0
 GENERAL_MIDI_DRUMS = 10
 
 _DATA_ENTRY, _TIMBRE, _NRPN_LOW, _NRPN_HIGH, _RPN_LOW, _RPN_HIGH = 6, 74, 98, 99, 100, 101
+_BANK, _XG_DRUM_BANKS = 0, (126, 127)
 _MPE_CONFIGURATION = {_RPN_HIGH: 0, _RPN_LOW: 6}
 # Roland GS numbers its parts with the drum channel first.
 _GS_PART_CHANNELS = (10, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 15, 16)
@@ -18,7 +19,7 @@ class Decoder:
     """Decodes the messages of one port or file, in order.
 
     It has state because whether a channel carries pitches depends on what came before: GS
-    system-exclusive messages move the drums, and an MPE instrument plays notes on channel 10.
+    and XG messages move the drums, and an MPE instrument plays notes on channel 10.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Decoder:
         self._keep_drums = keep_drums
         self._drums = {GENERAL_MIDI_DRUMS}
         self._parameter: dict[int, dict[int, int]] = {1: {}, 16: {}}  # MPE's manager channels.
+        self._is_xg = False
         self._rotation = _ChannelRotation()
 
     def decode(self, message: Sequence[int], time: float) -> Event | None:
@@ -52,13 +54,17 @@ class Decoder:
             return Control(time, message[1], min(message[2], 127), channel, self._port)
         else:
             if kind in (PRESSURE, PITCH_BEND):
-                self._rotation.shaped = channel
+                self._rotation.shaped.add(channel)
             self.ignored["bend, pressure or program"] += 1
         return None
 
     def _control(self, controller: int, value: int, channel: int) -> None:
         if controller == _TIMBRE:
-            self._rotation.shaped = channel
+            self._rotation.shaped.add(channel)
+        elif controller == _BANK and self._is_xg and value in _XG_DRUM_BANKS:
+            self._drums.add(channel)
+        elif controller == _BANK and self._is_xg and channel != GENERAL_MIDI_DRUMS:
+            self._drums.discard(channel)
         parameter = self._parameter.get(channel)
         if parameter is None:
             return
@@ -77,23 +83,26 @@ class Decoder:
                 change(_GS_PART_CHANNELS[part & 0x0F])
             case [0xF0, 0x41, _, 0x42, 0x12, 0x40, 0x00, 0x7F, _] | [0xF0, 0x7E, _, 0x09, *_]:
                 self._drums = {GENERAL_MIDI_DRUMS}  # A GS or General MIDI reset.
+            case [0xF0, 0x43, _, 0x4C, 0x00, 0x00, 0x7E, *_]:
+                self._drums, self._is_xg = {GENERAL_MIDI_DRUMS}, True
 
 
 class _ChannelRotation:
     """Recognises an MPE instrument that was set up before we listened, and so never said so.
 
-    Such an instrument deals each note to the next channel, usually just after that channel's bend
-    or pressure. A band's parts on neighbouring channels do neither for long.
+    Such an instrument deals each note to another channel, either just after that channel's bend or
+    pressure, or in rising order. A band's parts do neither for long.
     """
 
     def __init__(self) -> None:
-        self.shaped = 0
+        self.shaped: set[int] = set()  # The channels with expression since the last note.
         self._channel, self._time = 0, 0.0
-        self._steps = self._shaped_steps = 0
+        self._rising = self._prepared = 0
 
     def reveals_mpe(self, channel: int, time: float) -> bool:
-        stepped = channel == self._channel + 1 and time > self._time
-        self._steps = self._steps + 1 if stepped else 0
-        self._shaped_steps = self._shaped_steps + 1 if stepped and self.shaped == channel else 0
-        self._channel, self._time, self.shaped = channel, time, 0
-        return channel == GENERAL_MIDI_DRUMS and (self._steps >= 8 or self._shaped_steps >= 2)
+        dealt = channel != self._channel and time > self._time
+        self._rising = self._rising + 1 if dealt and channel == self._channel + 1 else 0
+        self._prepared = self._prepared + 1 if dealt and channel in self.shaped else 0
+        self._channel, self._time = channel, time
+        self.shaped.clear()
+        return channel == GENERAL_MIDI_DRUMS and (self._rising >= 8 or self._prepared >= 2)

@@ -51,7 +51,7 @@ class Source:
 def find_sources(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
     """Every file under `paths`, in a fixed order. A file named outright may have any suffix."""
     _open_archive.cache_clear()
-    nothing = f"holds no MIDI files; name files that end in {', '.join(SUFFIXES)}"
+    nothing = f"holds no MIDI files; they end in {', '.join(SUFFIXES)}; name any other outright"
     return [
         source
         for path in map(Path, paths)

@@ -5,6 +5,7 @@ This one reads past everything that does not bear on notes or their times.
 """
 
 import heapq
+import re
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from operator import itemgetter
@@ -17,6 +18,7 @@ from surprise_live.midi.decoder import NOTE_ON, SYSEX, Decoder
 _META, _SYSEX_ESCAPE = 0xFF, 0xF7
 _TRACK_NAME, _END_OF_TRACK, _TEMPO = 0x03, 0x2F, 0x51
 _TRACK_END = bytes([_META, _END_OF_TRACK, 0])
+_CHUNK_OR_END = re.compile(rb"[A-Z][A-Za-z ]{3}\0|\Z")
 _CUT_SHORT = "the file is cut short; read as far as it goes"
 _DEFAULT_SECONDS_PER_BEAT = 0.5
 _WRAPPER_BYTES = 4096  # RIFF and MacBinary headers are far shorter.
@@ -108,14 +110,15 @@ class MidiFile:
                 return
             start = position + 8
             end = start + int.from_bytes(data[position + 4 : start])
-            if end > len(data) or not data.endswith(_TRACK_END, start, end):
-                # Some writers get the length wrong. The next chunk shows where the track stops.
+            if not _CHUNK_OR_END.match(data, end) or end > len(data):
+                # Some writers get the length wrong. The next track shows where this one stops.
                 following = data.find(b"MTrk", start)
-                stop = len(data) if following < 0 else following
-                end = stop if data.endswith(_TRACK_END, start, stop) else end
-            if end > len(data):
-                self.warnings.add(_CUT_SHORT)
-            yield data[start:end]
+                if end > len(data) and following < 0:
+                    self.warnings.add(_CUT_SHORT)
+                end = len(data) if following < 0 else following
+            # Only the last end-of-track mark counts: notes may follow an earlier one.
+            mark = data.rfind(_TRACK_END, start, end)
+            yield data[start : end if mark < 0 else mark + len(_TRACK_END)]
             position = end
         raise SurpriseError(f"more than {limits.FILE_TRACKS:,} tracks; split the file")
 
@@ -164,8 +167,6 @@ class MidiFile:
                 if position > len(data):
                     raise IndexError
                 yield tick, number, head + data[start:position]
-                if status == _META and head[1] == _END_OF_TRACK:
-                    return
         except IndexError:
             if not self.warnings:
                 self.warnings.add(f"track {number} is damaged; read as far as it goes")
