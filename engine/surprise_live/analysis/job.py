@@ -54,7 +54,7 @@ class Job:
             roll = Roll(source.name, take.events()) if source in self.drawn else None
             for scorer in scorers:
                 take.check_model(scorer.predictor.digest)
-                rows = scorer.rows(take.events())
+                rows = _warn_if_none(scorer.rows(take.events()), take.warnings)
                 scored.append((scorer, roll.follow(scorer, rows) if roll else rows))
             self.table.write(source.name, scored, out)
         except SurpriseError as error:
@@ -70,3 +70,12 @@ class Job:
         return [
             Scorer(resolve({**self.options, **choice}, self.config, recorded)) for choice in choices
         ]
+
+
+def _warn_if_none(rows: Iterator[Row], warnings: set[str]) -> Iterator[Row]:
+    first = next(rows, None)
+    if first is None:
+        warnings.add("no notes to score; check --track and the filters, or pass --keep-drums")
+    else:
+        yield first
+        yield from rows
