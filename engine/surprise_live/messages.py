@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field, json
 from numpy.typing import NDArray
 
 PROTOCOL_VERSION = 1
+DUET_VOICE = "duet"  # Its keys are sent like a player's, but never scored.
 
 
 def _doc(text: str) -> Meta:
@@ -88,6 +89,13 @@ class Signals(Struct, tag="signals"):
     voice: VoiceName = None
 
 
+class Duet(Struct, tag="duet"):
+    """The state of the duet, when there is one. Its notes are `key` messages of voice `duet`."""
+
+    surprise: Annotated[float, _doc("The target, in bits")]
+    playing: Annotated[bool, _doc("False while it listens")]
+
+
 class Status(Struct, tag="status"):
     """How the show is going. Sent when it changes, at most once a second."""
 
@@ -113,8 +121,8 @@ class Hello(Struct, tag="hello"):
     voices: Annotated[list[str], _doc("The named voices")]
     time: Time = 0.0
     state: Annotated[
-        list[Note | Key | Pedal | Signals | Status],
-        _doc("Recent notes, held keys and pedals, and the latest signals and status, as messages"),
+        list[Note | Key | Pedal | Signals | Duet | Status],
+        _doc("Recent notes, held keys and pedals, and the latest signals, duet and status"),
     ] = field(default_factory=list)
     can_play: Annotated[bool, _doc("Whether this client's commands are accepted")] = False
 
@@ -125,7 +133,7 @@ class Refusal(Struct, tag="refusal"):
     reason: Annotated[str, _doc("The cause, as a sentence")]
 
 
-Message = Hello | Note | Expectation | Key | Pedal | Reset | Signals | Status | Refusal
+Message = Hello | Note | Expectation | Key | Pedal | Reset | Signals | Duet | Status | Refusal
 
 _PITCH_CLASSES = np.arange(128) % 12
 

@@ -131,6 +131,9 @@ class Host(Protocol):
     def play(self, events: Iterable[Event]) -> None:
         """Start playing a file's events in time, in place of any that are playing."""
 
+    def steer(self, bits: float) -> None:
+        """Set the duet's target surprise. Raises SurpriseError if the show has no duet."""
+
     def announce(self, text: str) -> None:
         """Tell the user something."""
 

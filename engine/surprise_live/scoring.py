@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from surprise_live.events import Byte, Channel
+from surprise_live.messages import DUET_VOICE
 
 # Safe inside an OSC address, a CSS class and a CSV cell.
 Name = Annotated[str, Meta(pattern=r"\A[A-Za-z][A-Za-z0-9_-]{0,31}\Z")]
@@ -34,6 +35,11 @@ class VoiceRule(Selection, kw_only=True):
 
     name: Name
     port: str = ""  # Any part of a port's name, in any letter case.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.name == DUET_VOICE:
+            raise ValueError(f"the name {DUET_VOICE!r} is kept for the notes of --duet")
 
     def hears(self, port: str, channel: int) -> bool:
         return self.has_channel(channel) and self.port.casefold() in port.casefold()

@@ -111,6 +111,36 @@ scoring = together(
     ),
 )
 
+duet = together(
+    option(
+        "--duet",
+        is_flag=False,
+        flag_value="",
+        metavar="[PORT]",
+        help="Answer each phrase on this MIDI output.  [default: --midi-out, or a virtual port]",
+    ),
+    option("--duet-alone", is_flag=True, help="The duet plays on whenever you are not playing."),
+    option(
+        "--duet-channel",
+        type=click.IntRange(1, 16),
+        metavar="N",
+        help="The duet's MIDI channel.  [default: 1]",
+    ),
+    option(
+        "--duet-pause",
+        metavar="SECONDS",
+        help="The rest that ends a phrase.  [default: follows your pace]",
+    ),
+    option("--surprise", metavar="BITS", help="The duet's target, from 0 to 8.  [default: 3]"),
+    option(
+        "--surprise-controller",
+        type=click.IntRange(0, 127),
+        metavar="CC",
+        help="The knob that sets the duet's target.",
+    ),
+    option("--style", metavar="NAME", help="Lean the duet to folk, classical, jazz, pop or hymn."),
+)
+
 show = together(
     option(
         "--input",
@@ -122,6 +152,7 @@ show = together(
     option("--osc", multiple=True, metavar="[HOST:]PORT", help="Send OSC here (repeatable)."),
     option("--osc-in", type=click.IntRange(1, 65535), metavar="PORT", help="Take notes over OSC."),
     option("--midi-out", metavar="NAME", help="Play what is heard on this MIDI output."),
+    duet,
     option("--jsonl", metavar="PATH", help="Append every message to a file; - is standard output."),
     option("--record", metavar="PATH", help="Record the take, to a file or into a folder."),
     overwrite,

@@ -1,6 +1,7 @@
-"""Notes and resets over OSC."""
+"""Notes, resets and the duet's target over OSC."""
 
 import logging
+import math
 import socket
 import struct
 import threading
@@ -69,10 +70,20 @@ class OscInput:
                 offered = arguments.pop() if token and arguments[-1:] == [token] else None
                 if not local_only and not may_play(sender[0], offered, token):
                     host.ignored["OSC without the token"] += 1
-                elif (event := _event(address, arguments, time)) is None:
-                    host.ignored["OSC that is not /note or /reset as documented"] += 1
-                else:
+                elif (event := _event(address, arguments, time)) is not None:
                     host.submit(event)
+                else:
+                    self._steer(address, arguments)
+
+    def _steer(self, address: str, arguments: list[Any]) -> None:
+        match address, arguments:
+            case "/duet/surprise", [int() | float() as bits] if math.isfinite(bits):
+                try:
+                    self._host.steer(bits)
+                except SurpriseError as error:
+                    self._host.report(str(error))
+            case _:
+                self._host.ignored["OSC that is not /note or /reset as documented"] += 1
 
     def _messages(self, datagram: bytes) -> Iterator[tuple[str, list[Any]]]:
         if len(datagram) == _TWO_INTEGERS.size and datagram.startswith(_PLAIN_NOTE):

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 from surprise_live import limits
+from surprise_live.engine import Engine
 from surprise_live.ensemble import Ensemble
-from surprise_live.errors import reason
+from surprise_live.errors import SurpriseError, reason
 from surprise_live.events import Event, NoteOn
 from surprise_live.live.clock import Clock
 from surprise_live.live.hub import Hub
@@ -42,6 +43,7 @@ class Session:
         self.play = self.player.play
         self.hub = Hub(self.report)
         self.recorder: Worker[Event] | None = None
+        self.steer_duet: Callable[[float], None] | None = None
 
         self._lock = threading.Lock()
         self._is_open = False
@@ -97,6 +99,16 @@ class Session:
         with self._lock:
             self._time = max(self.now(), self._time)
             return self._time
+
+    def fork(self, voice: str | None) -> Engine:
+        """A copy of one voice's Engine, as of the last event that was published."""
+        with self._lock:
+            return self._ensemble.voices[voice].engine.fork()
+
+    def steer(self, bits: float) -> None:
+        if self.steer_duet is None:
+            raise SurpriseError("there is no duet to steer; start the show with --duet")
+        self.steer_duet(bits)
 
     def status(self, inputs: list[str], waiting: list[str]) -> Status:
         # dict() copies in one step, so other threads can go on counting.

@@ -10,12 +10,13 @@ import msgspec
 from msgspec import Meta, inspect
 
 from surprise_live.errors import SurpriseError, reason, suggest
-from surprise_live.events import PITCH_CLASS_NAMES
+from surprise_live.events import PITCH_CLASS_NAMES, Byte, Channel
 from surprise_live.scoring import Scoring
 from surprise_live.signals.tables import MappingTable, SignalTable
 
 FORMAT_VERSION = 1
 LOOPBACK = "127.0.0.1"
+MOST_SURPRISE = 8.0  # Bits: the top of the duet's knob and slider.
 
 Shape = TypeVar("Shape")
 
@@ -42,6 +43,15 @@ class Settings(Scoring, kw_only=True):
     signal: dict[str, SignalTable] = {}
     mapping: list[MappingTable] = []
 
+    duet: bool | str = False  # A string names its MIDI output.
+    duet_alone: bool = False
+    duet_channel: Channel = 1
+    duet_pause: Annotated[float, Meta(ge=0.1, le=60)] | None = None
+    surprise: Annotated[float, Meta(ge=0, le=MOST_SURPRISE)] = 3.0
+    surprise_controller: Byte | None = None
+    style: str | None = None
+    generator: str = "steered"
+
     host: str = LOOPBACK
     port: Annotated[int, Meta(ge=0, le=65535)] = 8765
     allow_origin: list[str] = []
@@ -51,6 +61,9 @@ class Settings(Scoring, kw_only=True):
         """Where this machine reaches the server, as it goes in a URL."""
         host = {"0.0.0.0": LOOPBACK, "": LOOPBACK, "::": "::1"}.get(self.host, self.host)
         return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
+
+    def has_duet(self) -> bool:
+        return self.duet is not False or self.duet_alone
 
     def check_voice(self, name: str | None, where: str) -> None:
         names = [rule.name for rule in self.voice]

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from surprise_live import plugins
+from surprise_live.duet.performer import Performer
 from surprise_live.live.access import is_loopback
 from surprise_live.live.osc_input import PORT_NAME, OscInput
 from surprise_live.live.recorder import Recorder, recording_path
@@ -64,6 +65,14 @@ class Show:
                 session.hub.add(f"the {name} output", plugins.start("output", name, session))
             if signals:
                 session.hub.add(signals.name, signals)
+            submit = session.submit
+            if settings.has_duet():
+                duet = Performer(session)
+                stack.callback(duet.close)
+                session.hub.add(duet.name, duet)
+                session.steer_duet, submit = duet.steer, duet.screen
+            elif settings.style or settings.surprise_controller is not None:
+                session.announce("--style and --surprise-controller do nothing without --duet")
             if recording:  # Last, so that a failed start leaves no file to refuse the next one.
                 recorder = Recorder(recording, settings, session.hello.model_hash)
                 session.recorder = session.hub.watch(
@@ -81,7 +90,7 @@ class Show:
             if osc:
                 osc.start()
             if settings.input or not self._from_file:
-                self._keyboards = Keyboards(session, settings.input, settings.midi_api)
+                self._keyboards = Keyboards(session, settings.input, settings.midi_api, submit)
                 stack.callback(self._keyboards.close)
             self._keep_house()
             self._cleanup = stack.pop_all()

@@ -7,7 +7,7 @@ from functools import partial
 from surprise_live.live.paced import ASLEEP, PacedOutput
 from surprise_live.live.session import Session
 from surprise_live.live.supervisor import SupervisedListener
-from surprise_live.messages import Key, Message, Note, Reset, Signals
+from surprise_live.messages import DUET_VOICE, Key, Message, Note, Reset, Signals
 from surprise_live.plugins import Heard
 from surprise_live.signals.bank import SignalBank
 from surprise_live.signals.formula import LONGEST_HORIZON
@@ -36,7 +36,7 @@ class SignalSender(PacedOutput):
         super().__init__("the signal sender", session)
 
     def wants(self, message: Message) -> bool:
-        return isinstance(message, Heard)
+        return isinstance(message, Heard) and message.voice != DUET_VOICE
 
     def take(self, messages: list[Message]) -> None:
         alert_until = time.monotonic() + _ALERT_SECONDS

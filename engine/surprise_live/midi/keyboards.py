@@ -1,11 +1,11 @@
 """Keeps the wanted MIDI inputs open through plugging and unplugging."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from surprise_live.errors import SurpriseError
-from surprise_live.events import Unplug
+from surprise_live.events import Event, Unplug
 from surprise_live.midi import system
 from surprise_live.midi.decoder import Decoder
 from surprise_live.plugins import Host
@@ -21,8 +21,10 @@ class Keyboards:
     what is open. Call it from the main thread, whose run loop refreshes that list on macOS.
     """
 
-    def __init__(self, host: Host, wanted: Sequence[str], api: str | None) -> None:
-        self._host, self._wanted, self._api = host, wanted, api
+    def __init__(
+        self, host: Host, wanted: Sequence[str], api: str | None, submit: Callable[[Event], None]
+    ) -> None:
+        self._host, self._wanted, self._api, self._submit = host, wanted, api, submit
         self._lister: Any = None
         self._open: dict[str, Any] = {}
         self._polls = 0
@@ -91,7 +93,7 @@ class Keyboards:
         def receive(arrival: tuple[list[int], float], _: None) -> None:
             event = decoder.decode(arrival[0], host.now()) if arrival[0] else None
             if event is not None:
-                host.submit(event)
+                self._submit(event)
 
         # SysEx can move the drums. Clock stays filtered, so that it never takes the GIL.
         client.ignore_types(sysex=False, timing=True, active_sense=True)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from surprise_live.errors import SurpriseError
 
 CLIENT = "surprise-live"
+DUET_PORT = f"{CLIENT} duet"  # macOS lists a port without its client's name.
 APIS = {
     "alsa": "API_LINUX_ALSA",
     "jack": "API_UNIX_JACK",
@@ -60,7 +61,7 @@ def matches(wanted: str, port: str) -> bool:
 
 def is_instrument(port: str) -> bool:
     """False for ALSA's silent loopback and for this program's own ports."""
-    return not re.match(rf"Midi Through|{CLIENT}(-\d+)?:", port)
+    return not re.match(rf"Midi Through|{CLIENT}(-\d+)?:|{DUET_PORT}", port)
 
 
 def list_ports(direction: Direction, api: str | None) -> list[str]:

@@ -8,10 +8,10 @@ from surprise_live.errors import SurpriseError
 from surprise_live.live.paced import ASLEEP, PacedOutput
 from surprise_live.messages import Message, Signals
 from surprise_live.midi.decoder import CONTROL
+from surprise_live.midi.port import MidiPort
 from surprise_live.plugins import Host
 from surprise_live.signals.functions import scale
 from surprise_live.signals.tables import MappingTable
-from surprise_plugins.outputs.midi import MidiPort
 from surprise_plugins.outputs.osc import Target, template
 
 _ARRIVED = 1e-3  # Of the range: smoothing then ends, so that a mapping falls quiet too.

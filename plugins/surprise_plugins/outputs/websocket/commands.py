@@ -1,5 +1,7 @@
 """What a client may ask for: JSON commands, or a MIDI file as a binary message."""
 
+from typing import Literal
+
 import msgspec
 
 from surprise_live.errors import SurpriseError
@@ -27,7 +29,13 @@ class StopCommand(msgspec.Struct, tag="stop"):
     pass
 
 
-_decode = msgspec.json.Decoder(NoteCommand | PedalCommand | ResetCommand | StopCommand).decode
+class SetCommand(msgspec.Struct, tag="set"):
+    name: Literal["surprise"]
+    value: float
+
+
+_Command = NoteCommand | PedalCommand | ResetCommand | StopCommand | SetCommand
+_decode = msgspec.json.Decoder(_Command).decode
 
 
 def obey(command: str, host: Host, port: str) -> None:
@@ -47,6 +55,8 @@ def obey(command: str, host: Host, port: str) -> None:
             host.submit(Forget(time, voice))
         case StopCommand():
             host.play(())
+        case SetCommand(value=bits):
+            host.steer(bits)
 
 
 def play_file(data: bytes, host: Host) -> None:

@@ -4,7 +4,17 @@ from collections import deque
 
 from msgspec.structs import replace
 
-from surprise_live.messages import Expectation, Hello, Key, Message, Note, Pedal, Signals, Status
+from surprise_live.messages import (
+    Duet,
+    Expectation,
+    Hello,
+    Key,
+    Message,
+    Note,
+    Pedal,
+    Signals,
+    Status,
+)
 
 _RECENT_NOTES = 64
 
@@ -16,7 +26,7 @@ class Snapshot:
         self._hello: Hello | None = None
         self._notes: deque[Note] = deque(maxlen=_RECENT_NOTES)
         self._expectations: dict[str | None, Expectation] = {}
-        self._latest: dict[object, Key | Pedal | Signals | Status] = {}
+        self._latest: dict[object, Key | Pedal | Signals | Duet | Status] = {}
 
     def follow(self, message: Message) -> None:
         match message:
@@ -30,8 +40,8 @@ class Snapshot:
                 self._latest[message.voice, message.pitch] = message
             case Pedal() | Signals():
                 self._latest[message.voice, type(message)] = message
-            case Status():
-                self._latest[Status] = message
+            case Duet() | Status():
+                self._latest[type(message)] = message
             case Hello():
                 self._hello = message
 

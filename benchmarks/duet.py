@@ -1,0 +1,123 @@
+"""The duet's timing, as a synth on a real JACK port sees it. `python -m benchmarks.duet`."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from queue import SimpleQueue
+
+import click
+import numpy as np
+import rtmidi
+
+from surprise_live.bench.timing import Samples, melody, table
+from surprise_live.midi.decoder import NOTE_ON
+from tests.support import Running
+
+PAUSE = 0.15
+PULSE = 0.1  # At the top tempo every note is due on this grid, so its error can be read off.
+RATE = 48_000
+ENTRY, YIELD, TIME = "end of the pause to the answer", "player's key to the release", "off the grid"
+TARGETS = {ENTRY: 0.020, TIME: 0.002}
+
+
+class Player:
+    """A keyboard and a synth, with one clock for both."""
+
+    def __init__(self) -> None:
+        self._heard: SimpleQueue[tuple[float, int]] = SimpleQueue()
+        self._keys = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, "Keyboard")
+        self._keys.open_virtual_port("out")
+        self._synth = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, "Synth")
+        self._synth.open_virtual_port("in")
+        self._synth.set_callback(
+            lambda arrival, _: self._heard.put((time.perf_counter(), arrival[0][2]))
+        )
+
+    def send(self, pitch: int, velocity: int) -> float:
+        sent = time.perf_counter()
+        self._keys.send_message((NOTE_ON, pitch, velocity))
+        return sent
+
+    def hear(self, *, down: bool) -> float:
+        """When the duet's next key went down, or up."""
+        while True:
+            arrived, velocity = self._heard.get(timeout=10)
+            if bool(velocity) == down:
+                return arrived
+
+    def forget(self) -> None:
+        while not self._heard.empty():
+            self._heard.get()
+
+    def close(self) -> None:
+        self._synth.cancel_callback()
+        self._synth.delete()
+        self._keys.delete()
+
+
+@contextmanager
+def jack_server(frames: int) -> Iterator[None]:
+    # Always the same name: JACK has room for eight, and a server that crashes keeps its place.
+    name = os.environ["JACK_DEFAULT_SERVER"] = "duet-benchmark"
+    command = ["jackd", "-r", "-n", name, "-d", "dummy", "-r", str(RATE), "-p", str(frames)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            subprocess.run(
+                ["jack_wait", "-s", name, "-w", "-t", "20"], check=True, capture_output=True
+            )
+            yield
+        finally:
+            server.terminate()
+
+
+def measure(player: Player, answers: int, notes: int) -> Samples:
+    """The player cuts into each answer with one key. After the last, the duet plays on alone."""
+    samples: Samples = {ENTRY: [], YIELD: []}
+    for index, (pitch, _) in zip(range(answers), melody(), strict=False):
+        struck = player.send(pitch, 100)
+        if index:
+            samples[YIELD].append(player.hear(down=False) - struck)
+        time.sleep(PULSE)
+        player.forget()
+        ended = player.send(pitch, 0) + PAUSE
+        samples[ENTRY].append(player.hear(down=True) - ended)
+        time.sleep(PULSE / 5)
+    onsets = np.array([player.hear(down=True) for _ in range(notes)])
+    errors = (onsets - onsets[0] + PULSE / 2) % PULSE
+    return samples | {TIME: np.abs(errors - np.median(errors)).tolist()}
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.option("--answers", default=40, show_default=True)
+@click.option("--notes", default=200, show_default=True, help="Of the long answer.")
+@click.option("--frames", default=64, show_default=True, help="JACK's period, which adds jitter.")
+@click.argument("options", nargs=-1)
+def main(answers: int, notes: int, frames: int, options: tuple[str, ...]) -> None:
+    """OPTIONS, such as --style jazz, go to the show."""
+    with ExitStack() as stack:
+        stack.enter_context(jack_server(frames))
+        config = Path(stack.enter_context(tempfile.TemporaryDirectory()), "show.toml")
+        config.write_text(f"duet_pause = {PAUSE}\n[plugin.duet]\ntempo = {30 / PULSE}\nseed = 1")
+        player = Player()
+        stack.callback(player.close)
+        show = Running(
+            "--config", config, "--midi-api", "jack", "--duet", "Synth", "--quiet", "--duet-alone",
+            *options,
+        )  # fmt: skip
+        stack.callback(show.kill)
+        stack.callback(show.interrupt)
+        show.wait_for("listening to Keyboard")
+        time.sleep(PULSE)
+        samples = measure(player, answers, notes)
+    click.echo(f"JACK period {1000 * frames / RATE:.2f} ms\n{table(samples)}")
+    for name, target in TARGETS.items():
+        verdict = "met" if np.percentile(samples[name], 99) <= target else "MISSED"
+        click.echo(f"{name}: {1000 * target:.0f} ms at p99 {verdict}")
+
+
+if __name__ == "__main__":
+    main()

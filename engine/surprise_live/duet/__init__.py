@@ -1,0 +1,1 @@
+"""An instrument that plays back. docs/duet.md describes it."""
