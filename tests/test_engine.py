@@ -81,11 +81,6 @@ def test_an_expectation_that_was_handed_out_never_changes(engine):
     assert np.array_equal(kept.probabilities, copy)
 
 
-def test_writing_into_an_expectation_is_refused(engine):
-    with pytest.raises(ValueError, match="read-only"):
-        engine.expectation.probabilities[60] = 1
-
-
 def test_reset_gives_a_new_engine(engine):
     first = play(engine, SCALE)
     engine.reset()

@@ -53,6 +53,9 @@ def check_predictor(predictor: Predictor) -> None:
         _require(same, "fork into the same state")
         twin.observe(73, time, 80)
         twin.settle(time + _GAP)
+        twin = predictor.fork_into(twin)
+        same = np.array_equal(twin.probabilities, predictor.probabilities)
+        _require(same and twin.entropy() == predictor.entropy(), "reuse a retired fork faithfully")
         twin.reset()
 
     predictor.reset()

@@ -6,11 +6,7 @@ import os
 from operator import index as integer
 from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel
 from surprise_live.melody.tracker import Tracker, Verdict
 from surprise_live.messages import Expectation, Note
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
@@ -36,8 +32,10 @@ class Engine:
     _expectation: Expectation | None  # None until the predictor's latest has been asked for.
     _unobserved: tuple[int, float, int] | None  # A note that is scored, but not yet modelled.
     _sounding: int | None  # The last melody pitch, until it ends.
-    _spare: Predictor | None  # A copy of the predictor as it is now.
-    _rewound: Predictor  # The predictor as it was before the last melody note.
+    # Two copies of the predictor take turns, so that being ready to undo a note allocates nothing.
+    _rewound: Predictor  # As it was before the last melody note.
+    _spare: Predictor | None  # As it is now if `_has_spare`, and otherwise free for reuse.
+    _has_spare: bool
     _onset: float
     _activity: float
 
@@ -54,6 +52,7 @@ class Engine:
         if model is None or isinstance(model, str | os.PathLike):
             model = load_predictor(os.fspath(model or DEFAULT_MODEL))
         self.predictor = model.fork()
+        self._rewound, self._spare = model.fork(), None
         self.voice = voice
         self._silence = silence or math.inf
         self._all_notes = all_notes
@@ -129,7 +128,7 @@ class Engine:
     def set_beat(self, seconds: float) -> None:
         """The length of a beat, for models that count in beats. The bundled one needs none."""
         self.predictor.set_beat(seconds)
-        self._spare = None
+        self._has_spare = False
 
     @property
     def expectation(self) -> Expectation:
@@ -141,8 +140,8 @@ class Engine:
         if self._expectation is None:
             self._update()
         self.predictor.prepare()
-        if self._spare is None and not self._all_notes:
-            self._spare = self.predictor.fork()
+        if not self._all_notes:
+            self._copy()
 
     def lapse(self, time: float) -> bool:
         """Forget what was heard if the silence up to `time` is long enough, and say if it was.
@@ -164,7 +163,8 @@ class Engine:
         """An independent Engine in the same state, for asking "what if"."""
         twin = copy.copy(self)
         twin.predictor, twin._rewound = self.predictor.fork(), self._rewound.fork()
-        twin._tracker, twin._held, twin._spare = self._tracker.fork(), self._held.copy(), None
+        twin._spare, twin._has_spare = None, False
+        twin._tracker, twin._held = self._tracker.fork(), self._held.copy()
         return twin
 
     def _forget(self) -> None:
@@ -172,20 +172,29 @@ class Engine:
         self._tracker = Tracker(pedal=self._pedal)
         self._held: set[int] = set()
         self._position = 0
-        self._sounding = self._unobserved = self._spare = None
-        self._rewound = self.predictor
+        self._sounding = self._unobserved = None
+        self._has_spare = False
         self.prior = self._update()
 
     def _update(self) -> Expectation:
+        predictor = self.predictor
         if self._unobserved:
             if not self._all_notes:
-                self._rewound = self._spare or self.predictor.fork()
-            self.predictor.observe(*self._unobserved)
-            self._unobserved = self._spare = None
-        probabilities = self.predictor.probabilities
-        probabilities.setflags(write=False)  # Forks, outputs and the caller all share it.
-        self._expectation = Expectation(_entropy(probabilities), probabilities, self.voice)
+                self._rewound, self._spare = self._copy(), self._rewound
+                self._has_spare = False
+            predictor.observe(*self._unobserved)
+            self._unobserved = None
+        self._expectation = Expectation(predictor.entropy(), predictor.probabilities, self.voice)
         return self._expectation
+
+    def _copy(self) -> Predictor:
+        """The spare, brought up to date."""
+        if self._spare is None:
+            self._spare = self.predictor.fork()
+        elif not self._has_spare:
+            self._spare = self.predictor.fork_into(self._spare)
+        self._has_spare = True
+        return self._spare
 
     def _end_note(self, time: float) -> None:
         """Tell a model that uses durations that the last melody note is over."""
@@ -194,11 +203,11 @@ class Engine:
             if self._unobserved:
                 self._update()
             if self.predictor.settle(time):
-                self._expectation = self._spare = None
+                self._expectation, self._has_spare = None, False
 
     def _rewind(self) -> None:
         if self._unobserved is None:
-            self.predictor, self._spare = self._rewound, None
+            self.predictor, self._rewound, self._has_spare = self._rewound, self.predictor, False
         self._expectation = self.prior
         self._index -= 1
         self._position -= 1
@@ -220,11 +229,3 @@ class Engine:
         if not math.isfinite(time):
             return f"time must be a number of seconds, not {time}"
         return f"time went back from {self._onset} to {time}; call reset() before a new piece"
-
-
-@kernel
-def _entropy(probabilities: NDArray[np.float64]) -> float:
-    bits = 0.0
-    for probability in probabilities:
-        bits -= probability * math.log2(probability)
-    return bits

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from surprise_live.errors import SurpriseError, reason, suggest
 from surprise_live.events import Event
 from surprise_live.messages import Expectation, Key, Message, Note, Pedal, Reset
+from surprise_live.model.information import entropy
 
 if TYPE_CHECKING:
     from surprise_live.live.settings import Settings
@@ -38,6 +39,14 @@ class Predictor(Protocol):
 
     def fork(self) -> Self:
         """A cheap, independent copy of the present state."""
+
+    def fork_into(self, retired: Self) -> Self:
+        """As `fork`, but free to reuse the memory of an earlier fork that is no longer needed."""
+        return self.fork()
+
+    def entropy(self) -> float:
+        """Of `probabilities`, in bits."""
+        return entropy(self.probabilities)
 
     def timing_probability(self, time: float) -> float | None:
         """The probability of the gap from the last note to `time`, if the model has one."""

@@ -9,6 +9,7 @@ from surprise_live.events import PITCHES
 from surprise_live.jit import kernel, specialise
 from surprise_live.model import kernels
 from surprise_live.model.ends import Ends, NetworkPredictor, embed, predict
+from surprise_live.model.information import entropy
 from surprise_live.model.kernels import Floats, Stack, StackState
 from surprise_live.model.store import BUNDLED, ModelFile
 
@@ -22,32 +23,46 @@ class LstmPredictor(NetworkPredictor):
         self._stack = kernels.build_stack(model.arrays, int8=int8)
         super().__init__(model, embedding=model.arrays["lstm.weight_ih_l0"].shape[-1])
 
-        arrays = self._ends, self._stack, self._cells, self._state, self._inputs
+        state = self._cells, self._state
+        arrays = self._ends, self._stack, *state, self._inputs
         self._observe = specialise(_observe, *arrays, 60, 0.0, self._opening)
         self._prepare = specialise(kernels.prepare, self._stack, self._cells)
+        self._copy_state = specialise(_copy_state, *state, *state)
 
     def reset(self) -> None:
         super().reset()
+        self._entropy = super().entropy()
         self._cells = kernels.fresh_state(self._stack)
         self._prepared = True
+        self._blank: NDArray[np.float64] | None = None  # For the next probabilities.
+
+    def entropy(self) -> float:
+        return self._entropy
 
     def observe(self, pitch: int, time: float, velocity: int) -> None:
         if not self._prepared:
             self.prepare()
-        self.probabilities = np.empty(PITCHES)
-        arrays = self._ends, self._stack, self._cells, self._state, self._inputs
-        self._observe(*arrays, pitch, time, self.probabilities)
-        self._prepared = False
+        blank = np.empty(PITCHES) if self._blank is None else self._blank
+        self._entropy = self._observe(
+            self._ends, self._stack, self._cells, self._state, self._inputs, pitch, time, blank
+        )
+        self.probabilities, self._blank, self._prepared = blank, None, False
 
     def prepare(self) -> None:
         if not self._prepared:
             self._prepare(self._stack, self._cells)
-            self._prepared = True
+            self._prepared, self._blank = True, np.empty(PITCHES)
 
     def fork(self) -> Self:
         twin = super().fork()
-        twin._cells = self._cells.copy()
+        twin._cells, twin._blank = self._cells.copy(), None
         return twin
+
+    def fork_into(self, retired: Self) -> Self:
+        self._copy_state(self._cells, self._state, retired._cells, retired._state)
+        retired.probabilities, retired._entropy = self.probabilities, self._entropy
+        retired._prepared = self._prepared
+        return retired
 
 
 @kernel
@@ -60,7 +75,19 @@ def _observe(
     pitch: int,
     time: float,
     probabilities: NDArray[np.float64],
-) -> None:
+) -> float:
     embed(ends, states[0], pitch, time, inputs)
     kernels.step(stack, cells, inputs)
     predict(ends, states[0], pitch, cells.readout, probabilities)
+    return entropy(probabilities)
+
+
+@kernel
+def _copy_state(
+    cells: StackState, states: NDArray[np.void], to_cells: StackState, to_states: NDArray[np.void]
+) -> None:
+    to_states[0] = states[0]
+    for layer in range(len(cells.gates)):
+        kernels.copy(cells.hidden[layer], to_cells.hidden[layer])
+        kernels.copy(cells.cell[layer], to_cells.cell[layer])
+        kernels.copy(cells.gates[layer], to_cells.gates[layer])
