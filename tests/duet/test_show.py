@@ -3,12 +3,13 @@
 import json
 import os
 import threading
+import time
 
 import mido
 import pytest
 from pythonosc.udp_client import SimpleUDPClient
 
-from tests.support import SCALE, analyze, eventually, free_port, read_log, receive, run
+from tests.support import PATIENCE, SCALE, analyze, eventually, free_port, read_log, receive, run
 
 NO_MIDI = {"env": os.environ | {"JACK_DEFAULT_SERVER": "absent"}}
 FAULTY = """
@@ -160,7 +161,21 @@ def test_it_does_not_hear_its_own_virtual_port_even_when_told_to(jack, duet):
     with jack.open_input(name) as port, show.connect() as client:
         eventually(lambda: any(message.velocity for message in port.iter_pending()))
         status = receive(client, "status", lambda s: s["ignored"].get("the duet's echo", 0) > 2)
+        assert show.interrupt() == 0
     assert not status["arrived"]
+
+
+def test_it_ends_cleanly_while_notes_are_still_arriving(jack, duet):
+    with Synth(jack) as synth:
+        show = duet("--duet", "--quiet")
+        show.wait_for("listening to Piano")
+        stop = threading.Timer(0.1, show.process.terminate)
+        stop.start()
+        deadline = time.monotonic() + PATIENCE
+        while show.process.poll() is None and time.monotonic() < deadline:
+            synth.strike(60)
+            time.sleep(0.001)
+    assert show.process.poll() == 0
 
 
 def test_a_failure_costs_no_notes_and_leaves_none_stuck(jack, duet):

@@ -83,7 +83,7 @@ class OscInput:
                 except SurpriseError as error:
                     self._host.report(str(error))
             case _:
-                self._host.ignored["OSC that is not /note or /reset as documented"] += 1
+                self._host.ignored["OSC that is not a documented message"] += 1
 
     def _messages(self, datagram: bytes) -> Iterator[tuple[str, list[Any]]]:
         if len(datagram) == _TWO_INTEGERS.size and datagram.startswith(_PLAIN_NOTE):

@@ -1,6 +1,8 @@
 """Keeps the wanted MIDI inputs open through plugging and unplugging."""
 
+import gc
 import sys
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +14,7 @@ from surprise_live.plugins import Host
 
 VIRTUAL_PORT = "virtual port"
 _RETRY_POLLS = 20
+_LAST_CALL_SECONDS = 0.02
 
 
 class Keyboards:
@@ -105,7 +108,12 @@ class Keyboards:
 
     def _close(self, port: str) -> None:
         client = self._open.pop(port)
-        client.cancel_callback()  # First: closing with a callback set can hang or crash.
+        # A message may be waiting for the GIL. Cancelling would free the callback under it, and
+        # closing would wait for it while holding the GIL. So keep the one, and put off the other.
+        callback = gc.get_referents(client)
+        client.cancel_callback()
+        time.sleep(_LAST_CALL_SECONDS)
         client.close_port()
         client.delete()
+        del callback
         self._host.submit(Unplug(self._host.now(), port))
