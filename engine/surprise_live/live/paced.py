@@ -7,7 +7,7 @@ from abc import abstractmethod
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from surprise_live.live.worker import QUEUE_LENGTH, set_aside
+from surprise_live.live.worker import QUEUE_LENGTH, set_aside, wait_for_work
 from surprise_live.messages import Message
 from surprise_live.plugins import Host, Output
 from surprise_live.signals.functions import clip
@@ -97,7 +97,7 @@ class PacedOutput(Output):
             period = self.period
             wait = clip(beat + period - time.monotonic(), 0, threading.TIMEOUT_MAX)
             try:
-                batch = self._queue.get(timeout=wait)
+                batch = wait_for_work(self._queue, wait)
             except Empty:
                 # Lateness neither adds up nor comes out later as a burst.
                 beat = max(beat + period, time.monotonic() - period / 2)

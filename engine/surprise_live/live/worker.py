@@ -9,9 +9,11 @@ from typing import Generic, Protocol, TypeVar
 from surprise_live.errors import reason
 
 Item = TypeVar("Item", contravariant=True)
+Work = TypeVar("Work")
 
 QUEUE_LENGTH = 16_384
 STALL_SECONDS = 2.0
+_COURTESY_SECONDS = 0.0004
 
 
 class Consumer(Protocol[Item]):
@@ -64,7 +66,7 @@ class Worker(Generic[Item]):
 
     def _run(self) -> None:
         try:
-            while (items := self._queue.get()) is not None:
+            while (items := wait_for_work(self._queue)) is not None:
                 self._busy_since = time.monotonic()
                 for item in items:
                     self._consumer.send(item)
@@ -76,6 +78,15 @@ class Worker(Generic[Item]):
         except Exception as error:  # A plugin can raise anything.
             self._failed, self._busy_since = True, None
             self._report(set_aside(self.name, error))
+
+
+def wait_for_work(queue: SimpleQueue[Work], timeout: float | None = None) -> Work:
+    """Woken by a note, it first leaves the GIL to the outputs that are still sending that note."""
+    was_idle = queue.empty()
+    work = queue.get(timeout=timeout)
+    if was_idle:
+        time.sleep(_COURTESY_SECONDS)
+    return work
 
 
 def set_aside(name: str, error: Exception) -> str:

@@ -21,7 +21,7 @@ from surprise_live.errors import SurpriseError, reason
 from surprise_live.events import Unplug
 from surprise_live.live.access import is_loopback, may_play
 from surprise_live.live.worker import QUEUE_LENGTH
-from surprise_live.messages import Message, Refusal, to_json
+from surprise_live.messages import Message, Note, Refusal, to_json
 from surprise_live.plugins import Host, Output
 from surprise_plugins.outputs.websocket import commands
 from surprise_plugins.outputs.websocket.gate import Gate
@@ -69,9 +69,13 @@ class WebSocket(Output):
             self._pending.append(message)
         else:
             self._host.dropped["the websocket output"] += 1
+        if self._clients and isinstance(message, Note):
+            self.flush()  # The answer need not wait for the next expectation.
 
     def flush(self) -> None:
-        if not self._awake:
+        if threading.get_ident() == self._thread.ident:  # A client played this note.
+            self._broadcast()
+        elif not self._awake:
             self._awake = True
             self._loop.call_soon_threadsafe(self._broadcast)
 
@@ -142,7 +146,7 @@ class WebSocket(Output):
             for client in self._clients:
                 self._write(client, frames)
         if self._pending:
-            self.flush()
+            self._loop.call_soon(self._broadcast)
 
     def _write(self, client: ServerConnection, frames: bytes) -> None:
         transport = client.transport
