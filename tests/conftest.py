@@ -2,7 +2,6 @@ import os
 import shutil
 import subprocess
 import time
-import uuid
 from pathlib import Path
 
 import pytest
@@ -47,7 +46,8 @@ def osc():
 @pytest.fixture(scope="session")
 def jack_server():
     needs(shutil.which("jackd"), "jackd is not installed")
-    name = f"test-{uuid.uuid4().hex[:8]}"
+    # Always the same name: JACK has room for eight, and keeps the place of a server that died.
+    name = "surprise-live-tests"
     command = ["jackd", "-r", "-n", name, "-d", "dummy", "-p", "256"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     subprocess.run(["jack_wait", "-s", name, "-w", "-t", "20"], check=True, capture_output=True)

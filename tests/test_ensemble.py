@@ -154,3 +154,8 @@ def test_waiting_and_preparing_between_events_change_no_note(seed):
         live.prepare()
         last = event.time
     assert to_json(notes) == to_json(hear(ensemble(), random_playing(seed), Note))
+
+
+def test_a_repeated_note_written_before_the_last_ones_release_is_still_held():
+    events = [NoteOn(0, 60, 80), NoteOn(1, 60, 80), NoteOff(1, 60), NoteOff(2, 60)]
+    assert [key.time for key in hear(ensemble(), events, Key) if not key.velocity] == [2]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.paths import DATA, results
-from benchmarks.studies.thesis import report
+from benchmarks.studies import report
 from surprise_live import Engine
 from surprise_live.bench.library import engine_contender
 from surprise_live.bench.timing import race, table

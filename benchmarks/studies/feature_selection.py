@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.paths import DATA, results
-from benchmarks.studies.thesis import material, report
+from benchmarks.studies import report
+from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.statistics import agreement
 from surprise_live.cli.console import say
 from surprise_live.midi.library import Source, find_sources

@@ -36,31 +36,31 @@ def check_predictor(predictor: Predictor) -> None:
     predictor.reset()
     first = _distributions(predictor)
     for probabilities in first:
-        _require(probabilities.shape == (PITCHES,), "give 128 probabilities")
-        _require(bool((probabilities > 0).all()), "give every pitch a probability above zero")
-        _require(math.isclose(probabilities.sum(), 1, abs_tol=1e-5), "sum to one")
+        require(probabilities.shape == (PITCHES,), "give 128 probabilities")
+        require(bool((probabilities > 0).all()), "give every pitch a probability above zero")
+        require(math.isclose(probabilities.sum(), 1, abs_tol=1e-5), "sum to one")
 
     predictor.reset()
-    _require(np.array_equal(first, _distributions(predictor)), "forget everything on reset")
+    require(np.array_equal(first, _distributions(predictor)), "forget everything on reset")
 
     predictor.reset()
     prepared = _distributions(predictor, lambda time: predictor.prepare())
-    _require(np.array_equal(first, prepared), "give the same values whether prepared or not")
+    require(np.array_equal(first, prepared), "give the same values whether prepared or not")
 
     def play_on_a_fork(time: float) -> None:
         twin = predictor.fork()
         same = np.array_equal(twin.probabilities, predictor.probabilities)
-        _require(same, "fork into the same state")
+        require(same, "fork into the same state")
         twin.observe(73, time, 80)
         twin.settle(time + _GAP)
         twin = predictor.fork_into(twin)
         same = np.array_equal(twin.probabilities, predictor.probabilities)
-        _require(same and twin.entropy() == predictor.entropy(), "reuse a retired fork faithfully")
+        require(same and twin.entropy() == predictor.entropy(), "reuse a retired fork faithfully")
         twin.reset()
 
     predictor.reset()
     forked = _distributions(predictor, play_on_a_fork)
-    _require(np.array_equal(first, forked), "be unchanged by what its forks hear")
+    require(np.array_equal(first, forked), "be unchanged by what its forks hear")
     predictor.reset()
 
 
@@ -76,11 +76,11 @@ def check_listener(make: Callable[[], Listener]) -> None:
         seldom.hear(message)
         values = dict(often.read(time))
         for name, value in values.items():
-            _require(name in often.signals, f"declare {name}")
+            require(name in often.signals, f"declare {name}")
             spec = often.signals[name]
-            _require(spec.low <= value <= spec.high, f"keep {name} within its range")
+            require(spec.low <= value <= spec.high, f"keep {name} within its range")
         if isinstance(message, Key) and message.velocity:
-            _require(values == dict(seldom.read(time)), "give the same values however often read")
+            require(values == dict(seldom.read(time)), "give the same values however often read")
     often.close()
     seldom.close()
 
@@ -92,7 +92,7 @@ def check_output(output: Output) -> None:
         before = to_json(message)
         output.send(message)
         output.flush()
-        _require(to_json(message) == before, "leave messages unchanged")
+        require(to_json(message) == before, "leave messages unchanged")
     output.close()
 
 
@@ -104,12 +104,12 @@ def _distributions(
         time = index * _GAP
         between(time)
         timing = predictor.timing_probability(time)
-        _require(timing is None or (index > 0 and 0 < timing <= 1), "time only notes after a first")
+        require(timing is None or (index > 0 and 0 < timing <= 1), "time only notes after a first")
         predictor.observe(pitch, time, 80)
         predictor.settle(time + _GAP / 2)
         shared.append(predictor.probabilities)
         copies.append(predictor.probabilities.copy())
-    _require(np.array_equal(shared, copies), "replace its probabilities, not write into them")
+    require(np.array_equal(shared, copies), "replace its probabilities, not write into them")
     return copies
 
 
@@ -133,6 +133,6 @@ def _performance() -> Iterator[Event]:
     yield NoteOn(22.0, 62, 127)
 
 
-def _require(kept: bool, promise: str) -> None:
+def require(kept: bool, promise: str) -> None:
     if not kept:
         raise AssertionError(f"a plugin must {promise}")

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple, Protocol
 
 from msgspec import Meta
 
-from surprise_live.conformance import _require
+from surprise_live.conformance import require
 from surprise_live.engine import Engine
 from surprise_live.events import Byte, NoteOn
 from surprise_live.scales import pitch_classes
@@ -89,18 +89,18 @@ def check_generator(make: Callable[[Manner], Generator]) -> None:
 
     cue = Cue(engine, heard, start=2.1, at_once=True, target=lambda index, seconds: 3, notes=12)
     proposals = list(islice(make(manner).propose(cue), 13))
-    _require(len(proposals) == cue.notes, "propose as many notes as it is asked for")
-    _require(proposals[0].time == cue.start, "come in at once when it is asked to")
-    _require(proposals == list(make(manner).propose(cue)), "repeat itself for the same seed")
+    require(len(proposals) == cue.notes, "propose as many notes as it is asked for")
+    require(proposals[0].time == cue.start, "come in at once when it is asked to")
+    require(proposals == list(make(manner).propose(cue)), "repeat itself for the same seed")
     endless = make(manner).propose(Cue(engine, heard, cue.start))
-    _require(len(list(islice(endless, 40))) == 40, "carry on when no length is given")
-    _require(engine.expectation.probabilities.tolist() == before, "leave the Engine unchanged")
+    require(len(list(islice(endless, 40))) == 40, "carry on when no length is given")
+    require(engine.expectation.probabilities.tolist() == before, "leave the Engine unchanged")
 
     free = cue.start
     for pitch, time, release, velocity, surprisal in proposals:
-        _require(pitch in manner.pitches(), "keep to the keys and the scale")
-        _require(free <= time < release, "play one note at a time")
+        require(pitch in manner.pitches(), "keep to the keys and the scale")
+        require(free <= time < release, "play one note at a time")
         scored = engine.note_on(pitch, time, velocity)
         engine.note_off(pitch, free := release)
         same = scored is not None and math.isclose(scored.surprisal, surprisal, abs_tol=1e-6)
-        _require(same, "give each note the surprisal that the Engine will")
+        require(same, "give each note the surprisal that the Engine will")

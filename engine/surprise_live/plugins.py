@@ -130,6 +130,7 @@ class Host(Protocol):
     ignored: Counter[str]
     dropped: Counter[str]
     clients: int
+    passed_on: dict[int, float]  # By pitch, the `time.monotonic()` of its last send to a synth.
 
     def now(self) -> float:
         """The show's clock, in seconds."""

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from surprise_live.events import Byte, Channel
 from surprise_live.messages import DUET_VOICE
+from surprise_live.midi.decoder import GENERAL_MIDI_DRUMS
 
 # Safe inside an OSC address, a CSS class and a CSV cell.
 Name = Annotated[str, Meta(pattern=r"\A[A-Za-z][A-Za-z0-9_-]{0,31}\Z")]
@@ -57,3 +58,5 @@ class Scoring(Selection, kw_only=True):
         super().__post_init__()
         if len({rule.name for rule in self.voice}) < len(self.voice):
             raise ValueError("each voice needs a name of its own")
+        # Whoever asks for that channel by number means to hear it.
+        self.keep_drums |= any(GENERAL_MIDI_DRUMS in part.channels for part in (self, *self.voice))

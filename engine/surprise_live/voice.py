@@ -31,6 +31,7 @@ class Voice:
         self._holders: dict[int, set[_Wire]] = {}
         self._pedals: set[_Wire] = set()
         self._struck: list[NoteOn | None] = [None] * PITCHES
+        self._restruck: list[float | None] = [None] * PITCHES
 
     def is_echo(self, note: NoteOn) -> bool:
         """Whether this is a note just heard, again: a synth's echo, or a layered sound's double."""
@@ -51,12 +52,17 @@ class Voice:
             self.expectation = engine.expectation
             yield self.expectation
         self._struck[key.pitch] = key
+        self._restruck[key.pitch] = key.time if key.pitch in self._holders else None
         self._holders.setdefault(key.pitch, set()).add((key.port, key.channel))
         yield Key(key.time, key.pitch, key.velocity, engine.voice)
 
     def release(self, key: NoteOff) -> Iterator[Message]:
         holders = self._holders.get(key.pitch)
         if holders is None:
+            return
+        if self._restruck[key.pitch] == key.time:
+            # Some files write a repeated note's start before the last one's end, on the same tick.
+            self._restruck[key.pitch] = None
             return
         holders.discard((key.port, key.channel))
         if holders:
@@ -111,4 +117,5 @@ class Voice:
             if held_port == port and only_channel in (None, channel)
         ]
         for key in keys:
+            self._restruck[key.pitch] = None
             yield from self.release(key)

@@ -2,13 +2,14 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
 from surprise_live import demo
 from surprise_live.cli.listen import listen
 from surprise_live.live.settings import Settings
-from tests.support import SCALE, eventually, line, read_log, run, write_midi
+from tests.support import SCALE, eventually, line, read_log, receive, run, write_midi
 
 
 def test_the_wrong_note_is_the_biggest_surprise_of_the_demo(tmp_path):
@@ -61,7 +62,7 @@ def test_a_port_in_use_gets_one_line_and_leaves_no_recording(tmp_path, kind, opt
     assert not (tmp_path / "take").exists()
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_stopping_leaves_the_log_complete(start, tmp_path, how):
     log = tmp_path / "log"
     show = start("demo", "--loop", "--speed", 50, "--jsonl", log)
@@ -71,6 +72,23 @@ def test_stopping_leaves_the_log_complete(start, tmp_path, how):
     assert log.read_text().endswith("}\n")
     assert len(read_log(log, "note")) == show.stdout.count("bits")
     assert 2 * len(read_log(log, "note")) == len(read_log(log, "key"))
+
+
+def test_after_a_fast_file_the_clock_returns_to_real_time(start):
+    with start("demo", "--speed", 500, "--stay").connect() as client:
+        receive(client, "status", lambda status: status["arrived"].get("demo") == 60)
+        started = time.monotonic()
+        times = []
+        for pitch in (100, 102):
+            client.send(f'{{"type": "note", "pitch": {pitch}}}')
+            times.append(receive(client, "key", lambda key, p=pitch: key["pitch"] == p)["time"])
+    assert times[1] - times[0] <= time.monotonic() - started
+
+
+def test_bench_prints_every_row():
+    rows = run("bench", "--notes", 2).stdout.splitlines()[2:]
+    assert len(rows) == 8
+    assert all(float(row.split("|")[2]) > 0 for row in rows)
 
 
 def test_every_option_of_a_show_is_a_setting():

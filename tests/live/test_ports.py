@@ -116,3 +116,16 @@ def test_without_rtmidi_it_names_the_command_that_adds_it(start, tmp_path):
     assert sys.prefix in show.stderr
     with show.connect() as client:
         assert receive(client, "hello")["model"] == "lstm"
+
+
+def test_a_synth_that_echoes_starts_no_loop(jack, start):
+    with (
+        jack.open_output("out", virtual=True, client_name="Echo") as back,
+        jack.open_input("in", virtual=True, client_name="Synth", callback=back.send),
+    ):
+        show = start("--midi-api", "jack", "--all-notes", "--input", "echo", "--midi-out", "synth")
+        show.wait_for("listening to Echo")
+        with show.connect() as client:
+            client.send('{"type": "note", "pitch": 60}')
+            status = receive(client, "status", lambda s: "echo of --midi-out" in s["ignored"])
+    assert status["arrived"]["websocket"] == 1

@@ -55,3 +55,9 @@ def test_a_mistake_is_named(tmp_path, text, complaint):
 def test_by_default_nothing_leaves_the_machine():
     settings = resolve({})
     assert (settings.host, settings.osc, settings.allow_origin) == ("127.0.0.1", [], [])
+
+
+def test_asking_for_channel_ten_hears_it():
+    assert resolve({"channels": 10}).keep_drums
+    assert resolve({"voice": {"name": "pads", "channels": 10}}).keep_drums
+    assert not resolve({"channels": 9}).keep_drums

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.paths import results
 from benchmarks.studies.artist import interleaving, rehearing, tonality
 from benchmarks.studies.artist.hearing import Reading, acculturate
-from benchmarks.studies.thesis.report import image, section, table
+from benchmarks.studies.report import image, section, table
 from surprise_plugins.listeners.familiarity.network import Network
 
 PRIMINGS = (1.0, 0.5, 0.25, 0.1)

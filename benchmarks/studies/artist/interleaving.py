@@ -12,7 +12,7 @@ from benchmarks.studies.artist.hearing import (
     respond,
     to_bars,
 )
-from benchmarks.studies.thesis.report import new_figure
+from benchmarks.studies.report import new_figure
 from surprise_plugins.listeners.familiarity.network import Network, Pattern
 
 TRIALS = 100

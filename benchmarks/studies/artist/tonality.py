@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.studies.artist.hearing import activations, respond, to_bars
 from benchmarks.studies.probe_tones import MODES, key_profiles, listeners_profiles
-from benchmarks.studies.thesis.report import new_figure
+from benchmarks.studies.report import new_figure
 from surprise_live.events import PITCH_CLASS_NAMES
 from surprise_plugins.listeners.familiarity.network import INPUTS, LOWEST_PITCH, Network
 

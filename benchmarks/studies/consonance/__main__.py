@@ -12,7 +12,7 @@ from benchmarks.studies.consonance.references import (
     partials,
     sethares,
 )
-from benchmarks.studies.thesis.report import image, new_figure, section, table
+from benchmarks.studies.report import image, new_figure, section, table
 from surprise_live.messages import Key
 from surprise_plugins.listeners.consonance import Consonance
 

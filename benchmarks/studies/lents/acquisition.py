@@ -17,7 +17,7 @@ from benchmarks.studies.lents.sequences import (
     sequences,
 )
 from benchmarks.studies.lents.songs import ESSEN, Song, load_songs, transpose_key
-from benchmarks.studies.thesis.report import image, new_figure, section, table
+from benchmarks.studies.report import image, new_figure, section, table
 
 MAJOR_SONGS, MINOR_SONGS = 315, 41
 TESTS = 40  # Evenly spaced through training.

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.paths import DATA
 from benchmarks.studies.lents.songs import ESSEN, HYMNS, Song, load_songs, read_songs, transpose_key
 from benchmarks.studies.probe_tones import key_profiles, listeners_profiles
-from benchmarks.studies.thesis.report import image, new_figure, section, table
+from benchmarks.studies.report import image, new_figure, section, table
 from surprise_plugins.listeners.key import KeyFinder
 from surprise_plugins.listeners.key.listener import Options
 

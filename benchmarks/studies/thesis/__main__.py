@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from benchmarks import paths
+from benchmarks.studies import report
 from benchmarks.studies.thesis import (
     cadence,
     calibration,
@@ -16,7 +17,6 @@ from benchmarks.studies.thesis import (
     long_set,
     measures,
     pleasantness,
-    report,
     timing,
     wundt,
 )

@@ -7,7 +7,8 @@ import numpy as np
 import statsmodels.api as sm
 from scipy import stats
 
-from benchmarks.studies.thesis import material, report
+from benchmarks.studies import report
+from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.material import Floats, by_pitch_class
 from benchmarks.studies.thesis.models import IDYOM, Model, having
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.studies.thesis import report
+from benchmarks.studies import report
 from benchmarks.studies.thesis.material import Floats
 from benchmarks.studies.thesis.models import Ours
 from surprise_live.events import PITCHES

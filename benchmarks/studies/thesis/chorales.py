@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.studies.thesis import report
+from benchmarks.studies import report
 from benchmarks.studies.thesis.material import read
 from benchmarks.studies.thesis.models import Model, Ours, having
 from benchmarks.studies.thesis.statistics import agreement

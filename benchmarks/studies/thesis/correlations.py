@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.studies.thesis import report
+from benchmarks.studies import report
 from benchmarks.studies.thesis.material import Floats, read
 from benchmarks.studies.thesis.models import Model, having
 from benchmarks.studies.thesis.statistics import agreement

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.studies.thesis import material, report
+from benchmarks.studies import report
+from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.models import Ours
 from benchmarks.studies.thesis.statistics import Estimate, bootstrap, pooled_mean
 from surprise_live.midi.library import Source

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.studies.thesis import report
+from benchmarks.studies import report
 from benchmarks.studies.thesis.material import Floats
 from benchmarks.studies.thesis.models import Ours
 from benchmarks.studies.thesis.statistics import bootstrap, pooled_mean

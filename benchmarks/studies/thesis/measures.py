@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.studies.thesis import material, report
+from benchmarks.studies import report
+from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.material import Floats, by_pitch_class, read
 from benchmarks.studies.thesis.models import Model, Ours, note_rate
 from benchmarks.studies.thesis.statistics import (

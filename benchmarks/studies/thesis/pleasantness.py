@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from benchmarks.studies.thesis import report
+from benchmarks.studies import report
 from benchmarks.studies.thesis.material import read
 from benchmarks.studies.thesis.models import Ours
 from surprise_live.errors import SurpriseError, reason, suggest

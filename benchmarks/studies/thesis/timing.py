@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from benchmarks.studies.thesis import material, report
+from benchmarks.studies import report
+from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.material import Floats
 from benchmarks.studies.thesis.models import Ours
 from benchmarks.studies.thesis.statistics import bootstrap, pooled_mean

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from statsmodels.formula.api import mixedlm
 
-from benchmarks.studies.thesis import material, report
+from benchmarks.studies import report
+from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.material import Floats
 from benchmarks.studies.thesis.measures import NOTE_RATE
 from benchmarks.studies.thesis.models import Model, having, note_rate

@@ -28,7 +28,7 @@ def race(contenders: Sequence[Contender], notes: int) -> Samples:
 
 
 def melody(seed: int = 0) -> Iterator[tuple[int, float]]:
-    """An endless walk of (pitch, seconds), mostly by step, that keeps the memory full of matches."""
+    """An endless walk of (pitch, seconds), mostly by step, so the memory is full of matches."""
     rng, pitch = np.random.default_rng(seed), 66
     for index in count():
         pitch = int(np.clip(pitch + rng.choice([-5, -2, -2, -1, 0, 1, 2, 2, 5]), 55, 84))

@@ -1,4 +1,4 @@
-"""Round trips to a server in another process, timed on bare sockets so that no client is counted."""
+"""Round trips to a server in another process, timed on bare sockets: no client is counted."""
 
 import re
 import select

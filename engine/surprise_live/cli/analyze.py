@@ -95,10 +95,6 @@ def analyze(
     return int(failed)
 
 
-# The other commands play one model; here the repeatable option above takes that one's place.
-analyze.params = [parameter for parameter in analyze.params if parameter.name != "model"]
-
-
 def _check_plot(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in _PLOT_SUFFIXES:
         raise SurpriseError(f"cannot draw {path}; end its name with {', '.join(_PLOT_SUFFIXES)}")

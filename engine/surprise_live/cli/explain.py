@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.option("--of", metavar="VOICE", help="Rebuild a named voice's value.")
 @options.listen
 @options.track
+@options.model
 @options.scoring
 def explain(
     name: str | None,

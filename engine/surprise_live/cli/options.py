@@ -77,9 +77,10 @@ listen = option(
 )
 track = option("--track", metavar="NUMBER|NAME", help="Take one track of a MIDI file.")
 
+model = option("--model", metavar="NAME|FILE", help="The predictor.  [default: lstm]")
+
 scoring = together(
     option("--config", type=FILE, help="A TOML file of settings; options override it."),
-    option("--model", metavar="NAME|FILE", help="The predictor.  [default: lstm]"),
     option("--all-notes", is_flag=True, help="Score every pitched note, with no melody tracking."),
     option(
         "--silence",
@@ -181,5 +182,6 @@ show = together(
         help="Let pages from this origin connect (repeatable).",
     ),
     option("--open", is_flag=True, help="Open the page in a browser."),
+    model,
     scoring,
 )

@@ -36,6 +36,7 @@ class Session:
         self.ignored: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
         self.clients = 0
+        self.passed_on: dict[int, float] = {}
         self.notices: deque[str] = deque(maxlen=_PROBLEMS_REMEMBERED)  # For the user to read.
         self.clock = Clock(speed)
         self.now = self.clock.now

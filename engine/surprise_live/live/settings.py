@@ -1,5 +1,6 @@
 """Every setting of a show. Options override the settings file, which overrides a recording's."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -101,6 +102,8 @@ def convert(table: Any, shape: type[Shape], where: str) -> Shape:
         problem, _, path = str(error).partition(" - at `$.")
         key = f"{path.rstrip('`')}: " if path else ""
         problem = problem.replace("`", "").replace("Object missing required field", "missing")
+        if "matching regex" in problem:
+            problem = "a name is a letter, then up to 31 letters, digits, - or _"
         raise SurpriseError(
             f"{where}: {key}{problem[0].lower()}{problem[1:]}; correct that setting"
         ) from error
@@ -128,9 +131,10 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     places += [(each, key) for each in table.get("plugin", {}).values() for key in ("load", "save")]
     for holder, key in places:
         if isinstance(holder.get(key), str) and holder[key] != "-":
-            path = folder / Path(holder[key]).expanduser()
-            if key != "model" or path.is_file():  # A model may be a name instead.
-                holder[key] = str(path)
+            # Joined as text, which keeps the final slash that marks a folder.
+            path = os.path.join(folder, os.path.expanduser(holder[key]))  # noqa: PTH111, PTH118
+            if key != "model" or Path(path).is_file():  # A model may be a name instead.
+                holder[key] = path
 
 
 def _tidy(value: Any, shape: inspect.Type, where: str) -> Any:

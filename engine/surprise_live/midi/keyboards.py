@@ -1,18 +1,20 @@
 """Keeps the wanted MIDI inputs open through plugging and unplugging."""
 
 import gc
+import math
 import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from surprise_live.errors import SurpriseError
-from surprise_live.events import Event, Unplug
+from surprise_live.events import Event, NoteOn, Unplug
 from surprise_live.midi import system
 from surprise_live.midi.decoder import Decoder
 from surprise_live.plugins import Host
 
 VIRTUAL_PORT = "virtual port"
+_ECHO_SECONDS = 0.04  # There and back.
 _RETRY_POLLS = 20
 _LAST_CALL_SECONDS = 0.02
 
@@ -95,7 +97,9 @@ class Keyboards:
 
         def receive(arrival: tuple[list[int], float], _: None) -> None:
             event = decoder.decode(arrival[0], host.now()) if arrival[0] else None
-            if event is not None:
+            if host.passed_on and isinstance(event, NoteOn) and self._is_echo(event):
+                host.ignored["echo of --midi-out"] += 1
+            elif event is not None:
                 self._submit(event)
 
         # SysEx can move the drums. Clock stays filtered, so that it never takes the GIL.
@@ -105,6 +109,10 @@ class Keyboards:
         host.announce(
             f"listening to {'its own virtual MIDI port' if port == VIRTUAL_PORT else port}"
         )
+
+    def _is_echo(self, note: NoteOn) -> bool:
+        """Let through, it would be sent to the synth again, and go round for ever."""
+        return time.monotonic() - self._host.passed_on.get(note.pitch, -math.inf) < _ECHO_SECONDS
 
     def _close(self, port: str) -> None:
         client = self._open.pop(port)

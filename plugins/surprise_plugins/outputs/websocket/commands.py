@@ -60,4 +60,7 @@ def obey(command: str, host: Host, port: str) -> None:
 
 
 def play_file(data: bytes, host: Host) -> None:
-    host.play(MidiFile(data).events(keep_drums=host.settings.keep_drums))
+    file = MidiFile(data)
+    for warning in file.warnings:
+        host.report(f"a file from the page: {warning}")
+    host.play(file.events(keep_drums=host.settings.keep_drums))

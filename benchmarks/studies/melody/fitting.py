@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from benchmarks.studies.melody_material import PEDAL, UP, Piece
+from benchmarks.studies.melody.material import PEDAL, UP, Piece
 from surprise_live.melody import rules
 from surprise_live.melody.evidence import CONTEXT, PAIR
 from surprise_live.melody.history import KEY, KEYS

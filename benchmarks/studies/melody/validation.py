@@ -1,6 +1,6 @@
 """Fits the melody tracker, and reports its F1 cross-validated by piece.
 
-python -m benchmarks.studies.melody_tracker [--install]
+python -m benchmarks.studies.melody [--install]
 """
 
 import argparse
@@ -14,9 +14,9 @@ import numpy as np
 import torch
 
 from benchmarks.paths import results
-from benchmarks.studies import melody_material as material
-from benchmarks.studies.melody_fitting import fit, play
-from benchmarks.studies.melody_material import Piece
+from benchmarks.studies.melody import material
+from benchmarks.studies.melody.fitting import fit, play
+from benchmarks.studies.melody.material import Piece
 from surprise_live.analysis.rows import score_events
 from surprise_live.engine import Engine
 from surprise_live.ensemble import Ensemble
@@ -180,7 +180,7 @@ def main() -> None:
     install = parser.parse_args().install
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    folder, files, tunes = results("melody_tracker"), read_truth(), material.read_tunes(each=100)
+    folder, files, tunes = results("melody"), read_truth(), material.read_tunes(each=100)
 
     final = fit(rounds(files, tunes, FOLDS), FOLDS)
     final.save(FITTED if install else folder / FITTED.name)
@@ -193,7 +193,3 @@ def main() -> None:
     table = "\n".join(report(files, held_out, final))
     (folder / "report.md").write_text(table + "\n")
     print(table)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""Fits the melody tracker, and cross-validates it."""

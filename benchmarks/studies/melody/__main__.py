@@ -1,0 +1,3 @@
+from benchmarks.studies.melody.validation import main
+
+main()
