@@ -46,7 +46,7 @@ def test_a_file_played_live_scores_as_analyze_does_and_a_shorter_one_the_same_so
     assert [reset["cause"] for reset in read_log(log, "reset")] == ["silence"]
 
     start = values(analyze(write_midi(tmp_path / "start.mid", [n for n in notes if n[1] < 7.9])))
-    assert len(start) > 10
+    assert len(start) == 20
     assert start == whole[: len(start)]
 
 

@@ -1,5 +1,7 @@
 """Slips of the finger."""
 
+from random import Random
+
 import pytest
 
 from surprise_live.events import NoteOff, NoteOn
@@ -20,3 +22,12 @@ def heard(notes):
 def test_a_brushed_key_costs_the_line_nothing(length, neighbour, lead):
     tune = [(pitch, index / 4, index / 4 + length, 80) for index, pitch in enumerate(TUNE)]
     assert heard([*tune, (76 + neighbour, 0.5 + lead, 0.54, 40)]) == TUNE
+
+
+@pytest.mark.parametrize("chord", [(48,), (48, 52, 55)])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tune_of_wrong_notes_over_a_left_hand_is_all_scored(chord, seed):
+    pitches = Random(seed).choices(range(60, 76), k=40)
+    tune = [(pitch, index * 0.4, index * 0.4 + 0.36, 80) for index, pitch in enumerate(pitches)]
+    left = [(pitch, on + 0.01, off, 80) for _, on, off, _ in tune[::4] for pitch in chord]
+    assert heard(tune + left) == pitches

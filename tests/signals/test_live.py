@@ -90,7 +90,8 @@ def test_a_show_analyze_and_explain_agree_exactly(tmp_path, osc):
         assert part in text
 
 
-def test_signals_decay_to_rest_and_then_the_thread_sleeps():
+def test_signals_decay_to_rest_and_then_the_thread_sleeps(monkeypatch):
+    monkeypatch.setattr("surprise_live.live.signal_sender.LONGEST_HORIZON", 20)
     session = Session(resolve({}), speed=20)
     sender, heard = SignalSender(session), Collector()
     session.hub.add("the collector", heard)

@@ -22,6 +22,7 @@ KEY = np.dtype(
         ("release", "f8"),  # Meaningless while `held`.
         ("pitch", "i2"),
         ("velocity", "i2"),
+        ("melody", "?"),  # The verdict on it.
         ("held", "?"),
         ("lifted", "?"),  # Its release was heard, and not inferred from the key being struck again.
     ],
@@ -34,12 +35,12 @@ MEAN, DEVIATION, COUNT = range(3)
 
 
 @kernel
-def remember(keys: Records, pitch: int, time: float, velocity: int) -> None:
+def remember(keys: Records, pitch: int, time: float, velocity: int, melody: bool) -> None:
     for place in range(KEYS - 1, 0, -1):
         keys[place] = keys[place - 1]
     key: Record = keys[0]
     key.onset, key.pitch, key.velocity = time, pitch, velocity
-    key.held, key.lifted = True, False
+    key.melody, key.held, key.lifted = melody, True, False
 
 
 @kernel

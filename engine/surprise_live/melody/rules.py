@@ -33,7 +33,7 @@ MOST_LONE_SECONDS = 8.0
 REST_SECONDS = 1.5
 
 _THRESHOLD = 0.3
-_STEP, _THIRD = 2, 4  # Semitones.
+_STEP, _THIRD, _CLEARANCE = 2, 4, 5  # Semitones.
 _FASTEST_RUN = 0.008  # Seconds a note.
 
 STATE = np.dtype(
@@ -73,6 +73,7 @@ def key_down(
         gather(state, keys, pitch, time, velocity)
         weigh(state, network)
         wins = state.beliefs[0] > (state.beliefs[place + 1] if contested else _THRESHOLD)
+        wins |= not contested and not state.pedal and _stands_clear(keys, pitch)
     else:
         top: Record = keys[min(place, KEYS - 1)]
         wins = state.texture == ONE_LINE or pitch > top.pitch
@@ -80,8 +81,11 @@ def key_down(
 
     if not wins and state.lone_keys and not _is_sustaining(keys):
         state.dropped += 1
+    if wins and contested:
+        replaced: Record = keys[place]
+        replaced.melody = False
     state.melody_place = 0 if wins else min(place + 1, KEYS)
-    remember(keys, pitch, time, velocity)
+    remember(keys, pitch, time, velocity, wins)
     form_habit(state.usual_pitch, pitch)
     form_habit(state.usual_velocity, velocity)
     return (REPLACEMENT if contested else MELODY) if wins else ACCOMPANIMENT
@@ -114,6 +118,21 @@ def _follow_texture(state: Record, keys: Records, pitch: int, time: float) -> No
             or (not state.pedal and _is_silent(keys, time))
         )
         state.texture = ONE_LINE if over else TWO_HANDS
+
+
+@kernel
+def _stands_clear(keys: Records, pitch: int) -> bool:
+    """Whether a key is well above all recent accompaniment, with the last melody key let go.
+
+    The network doubts a wide leap, and those are the very notes that surprise.
+    """
+    key: Record
+    for key in keys:
+        if key.melody and key.held and key.pitch > pitch:
+            return False
+        if key.velocity and not key.melody and key.pitch > pitch - _CLEARANCE:
+            return False
+    return True
 
 
 @kernel
