@@ -48,7 +48,7 @@ def read_forever(port, counts, ready):
     ready.set()
     while True:
         for key, _ in selector.select():
-            data = tails[key.data] + key.fileobj.recv(1 << 20)
+            data = tails[key.data] + wire.receive(key.fileobj)
             counts[key.data] += data.count(wire.JSON_NOTE)
             tails[key.data] = data[1 - len(wire.JSON_NOTE) :]
 

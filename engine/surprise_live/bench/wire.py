@@ -20,6 +20,7 @@ from surprise_live.live.settings import LOOPBACK
 JSON_NOTE = b'"type":"note"'
 OSC_NOTE = b"/note\0"
 _PATIENCE = 10
+_PING = b"\x89\x04"  # No JSON frame holds these bytes.
 _HOLD_SECONDS = 0.002
 
 
@@ -67,8 +68,16 @@ def websocket(port: int, receive_buffer: int | None = None) -> socket.socket:
     return client
 
 
+def receive(wire: socket.socket) -> bytes:
+    """Whatever has come. On a WebSocket it answers any ping, or the server would hang up."""
+    data = wire.recv(1 << 16)
+    if (at := data.find(_PING)) >= 0 and wire.type == socket.SOCK_STREAM:
+        wire.sendall(Frame(Opcode.PONG, data[at + 2 : at + 6]).serialize(mask=True))
+    return data
+
+
 def drain(wire: socket.socket) -> None:
-    while select.select([wire], [], [], 0)[0] and wire.recv(1 << 16):
+    while select.select([wire], [], [], 0)[0] and receive(wire):
         pass
 
 
@@ -108,7 +117,7 @@ def _round_trip(
         drain(answers)
         start = perf_counter()
         send(press)
-        while answer not in answers.recv(1 << 16):
+        while answer not in receive(answers):
             if perf_counter() - start > _PATIENCE:
                 raise TimeoutError(f"no answer for {name}")
         seconds = perf_counter() - start
