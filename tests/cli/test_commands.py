@@ -62,10 +62,15 @@ def test_a_port_in_use_gets_one_line_and_leaves_no_recording(tmp_path, kind, opt
     assert not (tmp_path / "take").exists()
 
 
+def as_a_background_job():
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_stopping_leaves_the_log_complete(start, tmp_path, how):
     log = tmp_path / "log"
-    show = start("demo", "--loop", "--speed", 50, "--jsonl", log)
+    show = start("demo", "--loop", "--speed", 50, "--jsonl", log, preexec_fn=as_a_background_job)
     eventually(lambda: len(read_log(log, "note")) > 70)
     show.process.send_signal(how)
     assert show.process.wait() == 0

@@ -38,9 +38,12 @@ for command in (
 
 def main() -> None:
     """Whatever a user can put right ends as one line and a status, never a traceback."""
-    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(stop) is not signal.SIG_IGN:  # As it is under nohup.
-            signal.signal(stop, signal.default_int_handler)
+    # SIGINT too, because a script that starts us in the background leaves it ignored.
+    stops = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        stops.append(signal.SIGHUP)  # The terminal has closed, and we are not under nohup.
+    for stop in stops:
+        signal.signal(stop, signal.default_int_handler)
     # The engine never calls BLAS, whose idle threads would spin on a core at start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
