@@ -11,6 +11,7 @@ from surprise_live.midi.writer import to_midi_file
 from surprise_live.plugins import Predictor
 from surprise_live.scoring import Scoring
 
+_AT_REST = {7: 100, 11: 127, SUSTAIN: 0}  # Volume, expression and the pedal.
 _SHORTEST_HOLD = 0.25  # Seconds, for a last key that the prompt never releases.
 
 
@@ -46,9 +47,10 @@ def _closed(events: list[Event]) -> list[Event]:
         return []
     end = events[-1].time + (_SHORTEST_HOLD if isinstance(events[-1], NoteOn) else 0)
     ports = {event.port for event in events if isinstance(event, NoteOn)}
-    pedals = {e.channel for e in events if isinstance(e, Control) and e.controller == SUSTAIN}
+    # A prompt may end on a fade, which would leave the new notes silent.
+    moved = {(e.controller, e.channel) for e in events if isinstance(e, Control)}
     return [
         *events,
         *(Unplug(end, port) for port in sorted(ports)),
-        *(Control(end, SUSTAIN, 0, channel) for channel in sorted(pedals)),
+        *(Control(end, n, _AT_REST[n], channel) for n, channel in sorted(moved) if n in _AT_REST),
     ]

@@ -74,6 +74,7 @@ class SignalSpec(NamedTuple):
     low: float = 0.0
     high: float = 1.0
     source: str = ""  # The paper that it follows; empty for a heuristic of our own.
+    is_label: bool = False  # Its values name things, so they have no mean.
 
 
 Heard = Note | Expectation | Key | Pedal | Reset

@@ -67,9 +67,13 @@ class Job:
 
     def _scorers_for(self, recorded: Scoring | None) -> list[Scorer]:
         choices: Iterable[dict[str, str]] = [{"model": model} for model in self.models] or [{}]
-        return [
-            Scorer(resolve({**self.options, **choice}, self.config, recorded)) for choice in choices
-        ]
+        each = [resolve({**self.options, **choice}, self.config, recorded) for choice in choices]
+        if len(each) > 1 and any("save" in table for table in each[0].plugin.values()):
+            raise SurpriseError(
+                "a listener that saves would hear each file once for each model; "
+                "give one --model, or take `save` out of the settings"
+            )
+        return list(map(Scorer, each))
 
 
 def _warn_if_none(rows: Iterator[Row], warnings: set[str]) -> Iterator[Row]:

@@ -28,9 +28,14 @@ class Scorer:
         self.hash = self.predictor.digest[:_HASH_DIGITS]
         self._unplayed = Ensemble(settings, self.predictor)
         self.signal_names: list[str] = []
+        self.labels: list[str] = []
         if settings.listen or settings.signal:
             with closing(SignalBank(settings)) as bank:
                 self.signal_names = list(bank.names)
+                specs = [
+                    item for each in bank.graphs[None].listeners for item in each.signals.items()
+                ]
+                self.labels = [name for name, spec in specs if spec.is_label]
 
     def rows(self, events: Iterable[Event]) -> Iterator[Row]:
         """Score one piece from a fresh state."""

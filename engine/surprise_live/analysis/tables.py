@@ -55,6 +55,8 @@ class Table:
         for fields in summary.summarise(rows) if self.summary else map(self._fields, rows):
             if not self.signal_names:
                 del fields["signals"]
+            for name in scorer.labels if self.summary else ():
+                fields["signals"].pop(name, None)
             yield {"file": file, **fields, **model}
 
     def _fields(self, row: Row) -> _Record:

@@ -46,8 +46,6 @@ def explain(
     if (file is None) != (at is None) or (file is None and (of or track)):
         raise click.UsageError("To rebuild a value, give a FILE and --at SECONDS.")
 
-    from contextlib import closing
-
     from surprise_live.live.settings import resolve
     from surprise_live.signals import explanation
     from surprise_live.signals.bank import SignalBank
@@ -57,14 +55,14 @@ def explain(
     take = open_path(file, track=track, keep_drums=settings.keep_drums) if file else None
     if take:
         settings = resolve(options.given(typed), config, take.scoring)
-    with closing(SignalBank(settings)) as bank:
-        if name is None:
-            lines = explanation.catalogue(bank.plan)
-        elif name not in bank.plan.nodes:
-            raise SurpriseError(bank.plan.unknown(name))
-        else:
-            moment = _rebuild(take, settings, bank, at or 0, of) if take else None
-            lines = explanation.explain(bank.plan, name, settings.mapping, moment)
+    bank = SignalBank(settings)  # Never closed: a listener would save what it has just heard again.
+    if name is None:
+        lines = explanation.catalogue(bank.plan)
+    elif name not in bank.plan.nodes:
+        raise SurpriseError(bank.plan.unknown(name))
+    else:
+        moment = _rebuild(take, settings, bank, at or 0, of) if take else None
+        lines = explanation.explain(bank.plan, name, settings.mapping, moment)
     for line in lines:
         print(printable(line))
     for warning in sorted(take.warnings) if take else ():

@@ -115,4 +115,5 @@ def generate(
     if plan.target:
         wanted = fmean(plan.target(i, note.time - new[0].time) for i, note in enumerate(new))
         if abs(mean - wanted) > _TOLERANCE:
-            complain(f"the target was {wanted:.2f} bits; allow more notes, keys or a wider scale")
+            remedy = "allow more notes, keys or a wider scale" if mean < wanted else "aim higher"
+            complain(f"the target was {wanted:.2f} bits; {remedy}")

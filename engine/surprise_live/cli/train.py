@@ -46,7 +46,9 @@ _COUNTING_OPTIONS = {"viewpoints", "memory"}  # For trainer plugins; the rest ar
 )
 @option("--dropout", type=_SHARE, help=f"[default: {Recipe.dropout}]")
 @option(
-    "--validation", type=_SHARE, help="The share of pieces to hold out.  [default: 0.04 to 0.2]"
+    "--validation",
+    type=options.Number(0, 1, min_open=True, max_open=True),
+    help="The share of pieces to hold out.  [default: 0.04 to 0.2]",
 )
 @option("--seed", type=click.IntRange(0, 2**32), help="[default: 0]")
 @option("--device", type=click.Choice(["cpu", "cuda"]), help="[default: cuda if there is one]")
@@ -72,6 +74,8 @@ def train(
     """Train a model on MIDI files, folders and zips. The defaults shown are the lstm preset's."""
     from surprise_live import plugins
 
+    if str(out) in plugins.installed("predictor"):
+        raise SurpriseError(f"--model {out} means a built-in model; write to {out}.safetensors")
     check_new(out, overwrite=overwrite)
     given, known = options.given(typed), [*PRESETS, *plugins.installed("trainer")]
     if preset not in (None, *known):
@@ -131,6 +135,8 @@ def _train_network(
     checkpoint.unlink(missing_ok=True)
     before, after = trainer.standing.first_bits, trainer.standing.best_bits
     say(f"held-out bits a note: {before:.3f} before, {after:.3f} after; wrote {out}")
+    if after >= before:
+        complain("it never did better on the held-out music, so the starting weights were kept")
 
 
 def _count(
@@ -206,10 +212,12 @@ def _read(paths: Iterable[Path], read: "Callable[[Source], AnyMelody]") -> "list
 def _split(
     melodies: "Sequence[AnyMelody]", share: float | None
 ) -> "tuple[list[AnyMelody], list[AnyMelody]]":
-    from surprise_live.training.corpus import split
+    from surprise_live.training.corpus import split, unheard
 
     training, held_out = split(melodies, share)
     say(f"training on {_size(training)}; holding out {_size(held_out)}")
+    if not unheard(held_out, training):
+        complain("every held-out melody is a copy of a training one, so its bits will flatter")
     return training, held_out
 
 

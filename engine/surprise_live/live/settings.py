@@ -102,7 +102,9 @@ def convert(table: Any, shape: type[Shape], where: str) -> Shape:
         problem, _, path = str(error).partition(" - at `$.")
         key = f"{path.rstrip('`')}: " if path else ""
         problem = problem.replace("`", "").replace("Object missing required field", "missing")
-        if "matching regex" in problem:
+        if "matching regex" in problem and key.endswith("address: "):
+            problem = "an OSC address starts with / and has no spaces"
+        elif "matching regex" in problem:
             problem = "a name is a letter, then up to 31 letters, digits, - or _"
         raise SurpriseError(
             f"{where}: {key}{problem[0].lower()}{problem[1:]}; correct that setting"

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
+from surprise_live.jit import exact_kernel
 
 
-@kernel
+@exact_kernel
 def entropy(probabilities: NDArray[np.float64]) -> float:
     """In bits. No probability may be zero."""
     bits = 0.0

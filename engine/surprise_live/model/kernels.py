@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
+from surprise_live.jit import exact_kernel, kernel
 from surprise_live.model.matrix import Matrix, multiply_add, pack, scratch_for
 
 Floats = NDArray[np.float32]
@@ -101,7 +101,7 @@ def step(stack: Stack, state: StackState, inputs: Floats) -> None:
     multiply_add(stack.readout, 0, state.hidden[-1], state.scratch, state.readout)
 
 
-@kernel
+@exact_kernel
 def softmax(logits: Floats, floor: float, probabilities: NDArray[np.float64]) -> None:
     """`floor` is the share of belief that is spread evenly, so that nothing is impossible."""
     peak = logits[0]
@@ -110,6 +110,7 @@ def softmax(logits: Floats, floor: float, probabilities: NDArray[np.float64]) ->
     total = 0.0
     for index in range(len(logits)):
         probabilities[index] = _exp(np.float64(logits[index] - peak))
+    for index in range(len(logits)):
         total += probabilities[index]
     for index in range(len(logits)):
         probabilities[index] = probabilities[index] * ((1 - floor) / total) + floor / len(logits)

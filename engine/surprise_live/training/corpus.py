@@ -68,7 +68,8 @@ def split(
     """Training and validation melodies, with no piece on both sides.
 
     Pieces are ranked by a hash of their name, so the split does not move with the seed. A held-out
-    melody that opens with the same intervals as a training one is a copy, and is dropped.
+    melody that opens with the same intervals as a training one is a copy, and is dropped,
+    unless that would leave none.
     """
     pieces = sorted({melody.piece for melody in melodies}, key=_hash)
     if len(pieces) < 2:
@@ -78,8 +79,12 @@ def split(
     held_out = set(pieces[: min(max(1, round(share * len(pieces))), len(pieces) - 1)])
     training = [melody for melody in melodies if melody.piece not in held_out]
     validation = [melody for melody in melodies if melody.piece in held_out]
+    return training, unheard(validation, training) or validation
+
+
+def unheard(melodies: Sequence[AnyMelody], training: Sequence[AnyMelody]) -> list[AnyMelody]:
     seen = {_opening(melody) for melody in training}
-    return training, [melody for melody in validation if _opening(melody) not in seen] or validation
+    return [melody for melody in melodies if _opening(melody) not in seen]
 
 
 def opening_distribution(melodies: Iterable[Melody]) -> NDArray[np.float64]:

@@ -144,6 +144,8 @@ class Trainer:
 
         standing.steps += 1
         bits = pitch_loss.item() / math.log(2)
+        if not math.isfinite(bits):
+            raise SurpriseError("training diverged; lower --learning-rate")
         standing.training_bits += (bits - standing.training_bits) / min(standing.steps, _SMOOTHING)
 
     def _validate(self) -> None:

@@ -48,7 +48,9 @@ class Familiarity(Listener):
             source="ARTIST",
         ),
         "novelty": SignalSpec("share of the recent notes at which familiarity was below vigilance"),
-        "category": SignalSpec("number of the winning category", 0, MOST_CATEGORIES - 1, "ARTIST"),
+        "category": SignalSpec(
+            "number of the winning category", 0, MOST_CATEGORIES - 1, "ARTIST", is_label=True
+        ),
     }
 
     _pattern: Pattern | None  # The activation at the last note, normalised.

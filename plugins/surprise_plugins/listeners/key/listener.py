@@ -21,10 +21,14 @@ class Options(Table):
 
 class KeyListener(Listener):
     signals = {
-        "tonic": SignalSpec("pitch class of the likeliest key; C is 0", 0, 11, _LENTS),
+        "tonic": SignalSpec(
+            "pitch class of the likeliest key; C is 0", 0, 11, _LENTS, is_label=True
+        ),
         "mode": SignalSpec("1 if that key is major, 0 if minor", source=_LENTS),
         "key_clarity": SignalSpec("probability of that key, among all 24"),
-        "scale_degree": SignalSpec("semitones from the tonic up to the last melody note", 0, 11),
+        "scale_degree": SignalSpec(
+            "semitones from the tonic up to the last melody note", 0, 11, is_label=True
+        ),
     }
 
     def __init__(self, table: Mapping[str, Any] | None = None) -> None:
