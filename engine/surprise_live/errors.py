@@ -1,7 +1,9 @@
 """The one exception that users are meant to see."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class SurpriseError(Exception):
@@ -20,6 +22,14 @@ def suggest(typed: str, known: Iterable[str]) -> str:
     known = sorted(known)
     nearest = get_close_matches(typed, known, n=1)
     return f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {', '.join(known)}"
+
+
+def require_package(package: str, job: str) -> None:
+    """Refuse a job that needs an optional package, with the command that adds it."""
+    if not find_spec(package):
+        raise SurpriseError(
+            f"{job} needs {package}; add it with: {sys.executable} -m pip install {package}"
+        )
 
 
 def printable(text: str) -> str:

@@ -66,3 +66,8 @@ SWITCH_ON = 64  # The value from which a pedal or button counts as down.
 def pitch_name(pitch: int) -> str:
     """Scientific pitch notation: 60 is C4."""
     return f"{PITCH_CLASS_NAMES[pitch % 12]}{pitch // 12 - 1}"
+
+
+def semitones_above_c(letter: str, accidental: str) -> int:
+    """For a letter in either case, and "#", "b" or nothing. Cb is -1 and B# is 12."""
+    return PITCH_CLASS_NAMES.index(letter.upper()) + {"#": 1, "b": -1, "": 0}[accidental]

@@ -3,7 +3,7 @@
 import re
 
 from surprise_live.errors import SurpriseError, suggest
-from surprise_live.events import PITCH_CLASS_NAMES
+from surprise_live.events import semitones_above_c
 
 MODES = {
     "major": (0, 2, 4, 5, 7, 9, 11),
@@ -32,5 +32,5 @@ def pitch_classes(scale: str) -> list[int]:
     mode = re.sub(r"[\s_]+", "-", mode or "major")
     if mode not in MODES:
         raise SurpriseError(f"there is no mode named {mode!r}; {suggest(mode, MODES)}")
-    tonic = PITCH_CLASS_NAMES.index(letter.upper()) + {"#": 1, "b": -1, "": 0}[accidental]
+    tonic = semitones_above_c(letter, accidental)
     return [(tonic + step) % 12 for step in MODES[mode]]

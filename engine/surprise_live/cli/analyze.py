@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Sequence
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,7 @@ from click import option
 
 from surprise_live.cli import options
 from surprise_live.cli.console import complain, progress_bar
-from surprise_live.errors import SurpriseError
+from surprise_live.errors import SurpriseError, require_package
 from surprise_live.files import check_new
 
 if TYPE_CHECKING:
@@ -99,10 +98,7 @@ def _check_plot(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in _PLOT_SUFFIXES:
         raise SurpriseError(f"cannot draw {path}; end its name with {', '.join(_PLOT_SUFFIXES)}")
     check_new(path, overwrite=overwrite)
-    if not find_spec("matplotlib"):
-        raise SurpriseError(
-            f"--plot needs matplotlib; add it with: {sys.executable} -m pip install matplotlib"
-        )
+    require_package("matplotlib", "--plot")
 
 
 def _draw(rolls: Sequence["Roll"], path: Path, files: int) -> None:

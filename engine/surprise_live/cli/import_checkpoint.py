@@ -7,8 +7,8 @@ from click import option
 
 from surprise_live.cli import options
 from surprise_live.cli.console import say
+from surprise_live.errors import require_package
 from surprise_live.files import check_new
-from surprise_live.training.recipe import require_torch
 
 
 @click.command("import")
@@ -32,7 +32,7 @@ def import_checkpoint(
 
     check_new(out, overwrite=overwrite)
     fixed_key = None if key is None else parse_key(key)
-    require_torch("importing")
+    require_package("torch", "importing")
 
     from surprise_live.training.published import convert
 

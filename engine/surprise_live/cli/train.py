@@ -11,9 +11,9 @@ from click import option
 
 from surprise_live.cli import options
 from surprise_live.cli.console import complain, progress_bar, say
-from surprise_live.errors import SurpriseError, suggest
+from surprise_live.errors import SurpriseError, require_package, suggest
 from surprise_live.files import check_new
-from surprise_live.training.recipe import ADAPTING, PRESETS, Recipe, require_torch
+from surprise_live.training.recipe import ADAPTING, PRESETS, Recipe
 
 if TYPE_CHECKING:
     from surprise_live.midi.library import Source
@@ -105,7 +105,7 @@ def _train_network(
         raise SurpriseError(f"{checkpoint} holds an unfinished run; pass --resume or --overwrite")
     if resume and not checkpoint.exists():
         raise SurpriseError(f"there is no {checkpoint}; start again without --resume")
-    require_torch("training")
+    require_package("torch", "training")
     model = _base_model(base) if base else None
     recipe = _recipe(preset, model, given)
 

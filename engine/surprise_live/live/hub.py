@@ -35,7 +35,7 @@ class Hub:
     def publish(self, messages: Iterable[Message]) -> None:
         """Immediate outputs get each message before the next is even computed.
 
-        Other threads are woken only after the last: awake, they would compete for the GIL.
+        Queued outputs are woken only after the last: awake, they would compete for the GIL.
         """
         sent = []
         for message in messages:

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from surprise_live.live.worker import QUEUE_LENGTH, set_aside, wait_for_work
+from surprise_live.live.worker import QUEUE_LENGTH, lagging, set_aside, wait_for_work
 from surprise_live.messages import Message
 from surprise_live.plugins import Host, Output
 from surprise_live.signals.functions import clip
@@ -64,7 +64,7 @@ class PacedOutput(Output):
             self._queue.put(batch)
         else:
             self.host.dropped[self.name] += len(batch)
-            self._report_lag()
+            self.host.report(lagging(self.name))
 
     def close(self) -> None:
         """Waits for what is queued to be taken, for as long as the queue keeps getting shorter."""
@@ -77,10 +77,7 @@ class PacedOutput(Output):
             backlog = self._queue.qsize()
             self._thread.join(_CLOSING_SECONDS)
         if self._thread.is_alive():
-            self._report_lag()
-
-    def _report_lag(self) -> None:
-        self.host.report(f"{self.name} is not keeping up and may miss messages; the rest carry on")
+            self.host.report(lagging(self.name))
 
     def _run(self) -> None:
         try:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, inspect
 
 from surprise_live.errors import SurpriseError, reason, suggest
-from surprise_live.events import PITCH_CLASS_NAMES, Byte, Channel
+from surprise_live.events import Byte, Channel, semitones_above_c
 from surprise_live.scoring import Scoring
 from surprise_live.signals.tables import MappingTable, SignalTable
 
@@ -182,6 +182,6 @@ def _key_range(text: str, where: str) -> list[int]:
 def _pitch(key: str) -> int:
     if key.isdecimal():
         return int(key)
-    accidental = {"#": 1, "b": -1}.get(key[1].lower(), 0)
-    octave = int(key[1 + abs(accidental) :])
-    return PITCH_CLASS_NAMES.index(key[0].upper()) + accidental + 12 * (octave + 1)
+    accidental = key[1].lower() if key[1] in "#bB" else ""
+    octave = int(key[1 + len(accidental) :])
+    return semitones_above_c(key[0], accidental) + 12 * (octave + 1)

@@ -48,7 +48,7 @@ class Worker(Generic[Item]):
 
     def check(self) -> None:
         if not self._failed and (self.dropped or self.is_stalled):
-            self._report_lag()
+            self._report(lagging(self.name))
 
     def finish(self) -> None:
         """Ask it to close once its queue is empty."""
@@ -59,10 +59,7 @@ class Worker(Generic[Item]):
             self._thread.join(0.05)
         if self._thread.is_alive():
             self.dropped += max(0, self._queue.qsize() - 1)
-            self._report_lag()
-
-    def _report_lag(self) -> None:
-        self._report(f"{self.name} is not keeping up and may miss messages; the rest carry on")
+            self._report(lagging(self.name))
 
     def _run(self) -> None:
         try:
@@ -87,6 +84,10 @@ def wait_for_work(queue: SimpleQueue[Work], timeout: float | None = None) -> Wor
     if was_idle:
         time.sleep(_COURTESY_SECONDS)
     return work
+
+
+def lagging(name: str) -> str:
+    return f"{name} is not keeping up and may miss messages; the rest carry on"
 
 
 def set_aside(name: str, error: Exception) -> str:

@@ -12,6 +12,7 @@ from surprise_live.jit import specialise
 from surprise_live.melody import rules
 from surprise_live.melody.history import CHORD_SECONDS, KEY, KEYS, Records
 from surprise_live.melody.network import FITTED, pack
+from surprise_live.model.records import copy_records
 from surprise_live.model.store import ModelFile
 
 __all__ = ["CHORD_SECONDS", "Tracker", "Verdict"]
@@ -51,7 +52,7 @@ class Tracker:
 
     def fork(self) -> Self:
         twin = copy.copy(self)
-        twin._state, twin._keys = self._state.copy(), self._keys.copy()
+        twin._state, twin._keys = copy_records(self._state), copy_records(self._keys)
         return twin
 
 

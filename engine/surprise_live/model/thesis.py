@@ -12,15 +12,16 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError, suggest
-from surprise_live.events import PITCH_CLASS_NAMES
+from surprise_live.events import PITCH_CLASS_NAMES, semitones_above_c
 from surprise_live.jit import kernel
+from surprise_live.scales import MODES
 
 KIND = "thesis"
 DEFAULT_BEAT = 0.5  # Seconds: what a MIDI file means by giving no tempo.
 
 _WIDEST = 36
 _LENGTHS = np.outer([4, 2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16], [1, 1.5, 1.75]).ravel()  # Beats.
-_SCALES = np.array([[0, 2, 4, 5, 7, 9, 11], [0, 2, 3, 5, 7, 8, 10]])
+_SCALES = np.array([MODES["major"], MODES["minor"]])
 _RECENT = 5
 _PHRASE_BEATS = 1.5
 _ROUNDING = 1e-6  # Beats. Times that were whole ticks must not fall just short of a boundary.
@@ -95,11 +96,11 @@ def needs_duration(features: Iterable[str]) -> bool:
 def parse_key(text: str) -> int:
     """From "F# minor", "Bbm" or "C": the tonic's pitch class, plus 12 if the key is minor."""
     letter, rest = text.strip()[:1].upper(), text.strip()[1:]
-    shift = {"#": 1, "b": -1}.get(rest[:1], 0)
-    mode = rest[abs(shift) :].strip().lower()
+    accidental = rest[:1] if rest[:1] in ("#", "b") else ""
+    mode = rest[len(accidental) :].strip().lower()
     if letter not in PITCH_CLASS_NAMES or mode not in ("", "major", "m", "minor"):
         raise SurpriseError(f"{text!r} is not a key; write it like C, Bb major or 'F# minor'")
-    return (PITCH_CLASS_NAMES.index(letter) + shift) % 12 + 12 * (mode in ("m", "minor"))
+    return semitones_above_c(letter, accidental) % 12 + 12 * (mode in ("m", "minor"))
 
 
 @kernel

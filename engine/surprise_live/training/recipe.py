@@ -1,11 +1,7 @@
 """What a training run is asked to do. Kept apart from torch so that `--help` is quick."""
 
-import sys
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
-
-from surprise_live.errors import SurpriseError
 
 
 @dataclass(frozen=True)
@@ -48,10 +44,3 @@ PRESETS = {
 
 # A trained model needs only a nudge, and more would make it forget.
 ADAPTING: dict[str, Any] = {"learning_rate": 0.0005, "epochs": 10}
-
-
-def require_torch(job: str) -> None:
-    if not find_spec("torch"):
-        raise SurpriseError(
-            f"{job} needs torch; add it with: {sys.executable} -m pip install torch"
-        )
