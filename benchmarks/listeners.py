@@ -14,10 +14,10 @@ from surprise_live.bench import wire
 from surprise_live.bench.timing import Contender, race, table
 from surprise_live.ensemble import Ensemble
 from surprise_live.messages import Key
-from surprise_live.midi.library import find_sources
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
 from surprise_live.plugins import Heard, Listener
 from surprise_live.scoring import Scoring
+from surprise_live.sources.library import find_files
 from surprise_live.take import open_take
 
 NAMES = ("key", "familiarity", "consonance")
@@ -25,7 +25,7 @@ NAMES = ("key", "familiarity", "consonance")
 
 def performance() -> Iterator[list[Heard]]:
     """Chopin, with pedal: for each note, the messages that end with its key-down."""
-    sources = find_sources([DATA / "test" / "performances.zip"])
+    sources = find_files([DATA / "test" / "performances.zip"])
     berceuse = next(source for source in sources if "Berceuse" in source.name)
     ensemble, waiting = Ensemble(Scoring(), load_predictor(DEFAULT_MODEL)), []
     for event in open_take(berceuse).events():

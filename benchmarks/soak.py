@@ -20,7 +20,7 @@ from surprise_live import limits
 from surprise_live.bench import wire
 from surprise_live.bench.timing import race, table
 from surprise_live.events import NoteOff, NoteOn
-from surprise_live.midi.library import find_sources
+from surprise_live.sources.library import find_files
 from surprise_live.take import open_take
 
 READERS, FROZEN, STRETCHES, TIMED_NOTES = 45, 5, 5, 250
@@ -30,7 +30,7 @@ AHEAD = 200  # How many notes the slowest reader may be behind before the next i
 def performances():
     """For each note, the datagrams that end with its key-down."""
     notes, waiting = [], []
-    for source in find_sources([DATA / "test" / "performances.zip"]):
+    for source in find_files([DATA / "test" / "performances.zip"]):
         for event in open_take(source).events():
             if isinstance(event, NoteOff):
                 waiting.append(wire.osc_note(event.pitch, 0))

@@ -13,8 +13,8 @@ from benchmarks.studies import report
 from surprise_live import Engine
 from surprise_live.bench.library import engine_contender
 from surprise_live.bench.timing import race, table
-from surprise_live.midi.library import find_sources
 from surprise_live.model.store import ModelFile
+from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import read_melody, read_usable, split
 from surprise_live.training.evaluation import mean_bits
 from surprise_live.training.loop import Trainer
@@ -28,7 +28,7 @@ TIMED_NOTES = 200
 
 def train(files: dict[str, Path], minutes: float, bfloat16: bool) -> None:
     set_up("cpu", threads=1)
-    training, validation = split(read_usable(find_sources([DATA / "train"]), read_melody), None)
+    training, validation = split(read_usable(find_files([DATA / "train"]), read_melody), None)
     for kind, file in files.items():
         recipe = replace(PRESETS[kind], minutes=minutes, bfloat16=bfloat16)
         # The loop validates on a token few, so that the time goes on training.

@@ -15,11 +15,11 @@ from benchmarks.paths import DATA, ROOT, results
 from surprise_live.ensemble import Ensemble
 from surprise_live.live.settings import Settings
 from surprise_live.messages import Key, Message, Note
-from surprise_live.midi.library import Source, find_sources
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
 from surprise_live.plugins import Predictor
 from surprise_live.signals.bank import SignalBank
 from surprise_live.signals.ready_made import Marks, ready_made
+from surprise_live.sources.library import MusicFile, find_files
 from surprise_live.take import open_take
 
 PERFORMED = "jazz-weimar"  # The only training set with performed timing gets half the weight.
@@ -44,14 +44,14 @@ REPORTED = (5, 25, 50, 75, 95, 99)
 Piece = list[Message]
 
 
-def training_sources() -> Iterator[Source]:
+def training_sources() -> Iterator[MusicFile]:
     chance = random.Random(0)
     for corpus in sorted((DATA / "train").glob("*.zip")):
         count = PERFORMED_FILES if corpus.stem == PERFORMED else FILES_OF_EACH_OTHER_SET
-        yield from chance.sample(find_sources([corpus]), count)
+        yield from chance.sample(find_files([corpus]), count)
 
 
-def play(sources: Iterable[Source], predictor: Predictor, events: int) -> list[Piece]:
+def play(sources: Iterable[MusicFile], predictor: Predictor, events: int) -> list[Piece]:
     pieces = []
     for source in sources:
         ensemble = Ensemble(Settings(), predictor)
@@ -122,7 +122,7 @@ def main() -> None:
     predictor = load_predictor(arguments.model)
     training = play(training_sources(), predictor, TRAINING_EVENTS)
     marks = calibrate(training)
-    checked = play(find_sources([DATA / "test" / "performances.zip"]), predictor, CHECKED_EVENTS)
+    checked = play(find_files([DATA / "test" / "performances.zip"]), predictor, CHECKED_EVENTS)
     report = "\n".join([table("Training", training, marks), table("Performances", checked, marks)])
 
     folder = results("calibration")

@@ -17,8 +17,8 @@ from benchmarks.studies import report
 from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.statistics import agreement
 from surprise_live.cli.console import say
-from surprise_live.midi.library import Source, find_sources
 from surprise_live.model.thesis import FEATURES
+from surprise_live.sources.library import MusicFile, find_files
 from surprise_live.training.corpus import read_usable, split
 from surprise_live.training.loop import Trainer
 from surprise_live.training.recipe import PRESETS, Recipe
@@ -86,7 +86,7 @@ def run(
 ) -> str:
     """Run the search, draw it into `out`, and return a Markdown section."""
     set_up("cpu", threads=1)
-    lines = distinct(read_usable(find_sources([DATA / "train"])[::every], read_line))
+    lines = distinct(read_usable(find_files([DATA / "train"])[::every], read_line))
     training, validation = split(with_keys(next(stretches(line)) for line in lines), 0.2)
 
     @cache
@@ -130,7 +130,7 @@ def _try(recipe: Recipe, training: Sequence[Line], validation: Sequence[Line]) -
     trainer = Trainer(course, recipe)
     trainer.run(validations=1)
     ratings = material.read("human/manzara/ratings")
-    chorales = [Source(material.stimulus("manzara", name)) for name in ratings.stimulus.unique()]
+    chorales = [MusicFile(material.stimulus("manzara", name)) for name in ratings.stimulus.unique()]
     bits = np.concatenate(course.surprisals([read_line(source) for source in chorales]))
     rho, slope, r2 = agreement(bits, ratings.human_bits.to_numpy())
     return Trial(rho, bits.mean(), r2, slope, trainer.standing.best_bits)

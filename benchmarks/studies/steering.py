@@ -16,17 +16,17 @@ from matplotlib.figure import Figure
 
 from benchmarks.paths import DATA, results
 from surprise_live.analysis.rows import score_events
-from surprise_live.composing import Prompt
-from surprise_live.curve import Curve
 from surprise_live.ensemble import Ensemble
 from surprise_live.generation import Cue, Manner
+from surprise_live.generation.composing import Prompt
+from surprise_live.generation.curve import Curve
 from surprise_live.messages import Note
-from surprise_live.midi.library import find_sources
 from surprise_live.midi.reader import MidiFile
 from surprise_live.model.loading import load_predictor
 from surprise_live.plugins import Predictor
 from surprise_live.scales import MODES
 from surprise_live.scoring import Scoring
+from surprise_live.sources.library import find_files
 from surprise_plugins.generators.steered import Steered
 
 NOTES = 200
@@ -76,7 +76,7 @@ def smooth(values: np.ndarray) -> np.ndarray:
 
 def prompts(count: int, predictor: Predictor) -> Iterator[Prompt]:
     """Nothing, and the opening of a folk song that the model has not seen, by turns."""
-    songs = find_sources([DATA / "test" / "folk.zip"])
+    songs = find_files([DATA / "test" / "folk.zip"])
     for run in range(count):
         events = list(MidiFile(songs[run * len(songs) // count].read()).events())
         yield Prompt(events[: 2 * PROMPT_NOTES + 1] if run % 2 else (), predictor)
@@ -91,7 +91,7 @@ def compose(prompt: Prompt, curve: Curve, manner: Manner, predictor: Predictor) 
 
 
 def real_melodies(corpus: str, predictor: Predictor) -> Iterator[list[Note]]:
-    sources = find_sources([DATA / "train" / f"{corpus}.zip"])
+    sources = find_files([DATA / "train" / f"{corpus}.zip"])
     for place in np.random.default_rng(0).permutation(len(sources)):
         data = sources[place].read()
         if sum(1 for _ in MidiFile(data).events()) > 2 * NOTES:

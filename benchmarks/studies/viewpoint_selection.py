@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import structs, to_builtins
 
 from benchmarks.paths import DATA, results
-from surprise_live.midi.library import find_sources
 from surprise_live.model.store import ModelFile
+from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import Melody, read_melody, read_usable, split
 from surprise_plugins.predictors.idyom import Idyom, fit
 from surprise_plugins.predictors.idyom.ppm import ESCAPES
@@ -103,7 +103,7 @@ def choose(training: Sequence[Melody], validation: Sequence[Melody]) -> list[str
 
 
 def main() -> None:
-    training, validation = split(read_usable(find_sources([DATA / "train"]), read_melody), None)
+    training, validation = split(read_usable(find_files([DATA / "train"]), read_melody), None)
     lines = choose(training, validation[::EVERY])
     (results("viewpoint_selection") / "report.md").write_text("\n".join(lines) + "\n")
 

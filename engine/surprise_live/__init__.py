@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surprise_live.analysis.arrays import Scores, score
-    from surprise_live.engine import Engine
     from surprise_live.errors import SurpriseError
     from surprise_live.messages import Expectation, Note
+    from surprise_live.scoring.engine import Engine
 
 __all__ = ["Engine", "Expectation", "Note", "Scores", "SurpriseError", "score"]
 
 # Imported on first use, so that the command line answers --help without loading numba.
 _HOMES = {
-    "Engine": "engine",
+    "Engine": "scoring.engine",
     "Expectation": "messages",
     "Note": "messages",
     "Scores": "analysis.arrays",

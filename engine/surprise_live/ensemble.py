@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from surprise_live.engine import Engine
 from surprise_live.events import SWITCH_ON, Control, Event, Forget, NoteOff, NoteOn, Tempo
 from surprise_live.messages import Message
 from surprise_live.plugins import Predictor
 from surprise_live.scoring import Scoring
-from surprise_live.voice import Voice
+from surprise_live.scoring.engine import Engine
+from surprise_live.scoring.voice import Voice
 
 
 class Ensemble:

@@ -14,9 +14,9 @@ import msgspec
 from surprise_live import limits
 from surprise_live.errors import SurpriseError
 from surprise_live.events import Event
-from surprise_live.midi.library import Source
 from surprise_live.midi.reader import MidiFile
 from surprise_live.scoring import Scoring
+from surprise_live.sources.library import MusicFile
 
 FORMAT_VERSION = 1
 FORMAT = "surprise-live take"
@@ -45,7 +45,7 @@ class Take:
             self.warnings.add("recorded with another model, so the values differ from the show's")
 
 
-def open_take(source: Source, *, track: str | None = None, keep_drums: bool = False) -> Take:
+def open_take(source: MusicFile, *, track: str | None = None, keep_drums: bool = False) -> Take:
     data = source.start(limits.FILE_BYTES + 1)
     is_recording = FORMAT.encode() in data[:64]
     if len(data) > limits.FILE_BYTES:
@@ -62,7 +62,7 @@ def open_take(source: Source, *, track: str | None = None, keep_drums: bool = Fa
 def open_path(path: Path, *, track: str | None = None, keep_drums: bool = False) -> Take:
     """The same, for a command that takes one file: errors name it."""
     try:
-        return open_take(Source(path), track=track, keep_drums=keep_drums)
+        return open_take(MusicFile(path), track=track, keep_drums=keep_drums)
     except SurpriseError as error:
         raise SurpriseError(f"{path}: {error}") from error
 

@@ -15,7 +15,7 @@ import pytest
 
 from surprise_live import limits
 from surprise_live.analysis.job import Job
-from surprise_live.midi.library import Source
+from surprise_live.sources.library import MusicFile
 from tests.support import COMMAND, PATIENCE, SCALE, eventually, line, run, write_midi
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc or a memory cap")
@@ -117,7 +117,7 @@ def test_ten_times_the_notes_take_no_more_memory_than_their_bytes(tmp_path, summ
     def peak(notes):
         path = tmp_path / "long.mid"
         path.write_bytes(long_tune(notes))
-        source, most = Source(path), 0
+        source, most = MusicFile(path), 0
 
         class Sink:  # Reading a file reserves its limit for a moment, so look from the first row.
             def write(self, text):

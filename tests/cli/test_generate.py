@@ -3,9 +3,9 @@ import pytest
 from click.testing import CliRunner
 
 from surprise_live.cli.generate import generate
-from surprise_live.curve import Curve
 from surprise_live.errors import SurpriseError
 from surprise_live.events import SUSTAIN, Control, NoteOff, NoteOn
+from surprise_live.generation.curve import Curve
 from surprise_live.midi.writer import to_midi_file
 from surprise_live.scales import pitch_classes
 from surprise_live.take import open_path

@@ -6,11 +6,11 @@ from statistics import fmean
 import pytest
 
 from surprise_live import plugins
-from surprise_live.duet.echoes import Echoes
-from surprise_live.duet.partner import NEVER, Partner
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import Forget, NoteOff, NoteOn, Unplug
 from surprise_live.generation import Manner
+from surprise_live.generation.duet.echoes import Echoes
+from surprise_live.generation.duet.partner import NEVER, Partner
 from surprise_live.messages import Hello, Key
 from surprise_live.model.loading import load_predictor
 from surprise_live.scoring import Scoring, VoiceRule

@@ -5,11 +5,11 @@ import pytest
 
 from surprise_live import Engine
 from surprise_live.analysis.rows import score_events
-from surprise_live.composing import Prompt
 from surprise_live.demo import demo_events
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import NoteOff, NoteOn
 from surprise_live.generation import Cue, Manner, check_generator
+from surprise_live.generation.composing import Prompt
 from surprise_live.midi.reader import MidiFile
 from surprise_live.model.loading import load_predictor
 from surprise_live.scales import MODES

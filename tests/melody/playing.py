@@ -3,7 +3,7 @@
 import math
 
 from surprise_live.events import SUSTAIN, Control, NoteOff, NoteOn
-from surprise_live.melody.line import melody_of
+from surprise_live.scoring.melody.line import melody_of
 
 NEVER = math.inf
 BEAT = 0.5

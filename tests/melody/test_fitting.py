@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from surprise_live.melody.network import FITTED, pack
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
 from surprise_live.model.store import ModelFile
+from surprise_live.scoring.melody.network import FITTED, pack
 
 torch = pytest.importorskip("torch")
 

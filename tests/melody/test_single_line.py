@@ -5,9 +5,9 @@ from random import Random
 import pytest
 
 from surprise_live.events import NoteOn
-from surprise_live.melody import rules
-from surprise_live.melody.line import melody_of
-from surprise_live.midi.library import find_sources
+from surprise_live.scoring.melody import rules
+from surprise_live.scoring.melody.line import melody_of
+from surprise_live.sources.library import find_files
 from surprise_live.take import open_take
 from tests.melody.playing import LEFT_HANDS, NEVER, melody, two_hands, whole
 
@@ -89,7 +89,7 @@ def test_after_a_rest_a_line_in_the_bass_is_whole_at_once():
     [("test/folk.zip", 1), ("test/chorales.zip", 1), ("human/*/stimuli", 1), ("train/*.zip", 100)],
 )
 def test_monophonic_files_come_through_whole(data, pattern, every):
-    sources = find_sources(sorted(data.glob(pattern)))[::every]
+    sources = find_files(sorted(data.glob(pattern)))[::every]
     assert sources
     for source in sources:
         events = list(open_take(source).events())

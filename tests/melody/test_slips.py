@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from surprise_live.events import NoteOff, NoteOn
-from surprise_live.melody.line import melody_of
+from surprise_live.scoring.melody.line import melody_of
 
 TUNE = [72, 74, 76, 72, 67, 64, 60, 64, 67, 72, 71, 72]
 

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from surprise_live.events import NoteOff, NoteOn
-from surprise_live.melody.tracker import CHORD_SECONDS, Tracker, Verdict
+from surprise_live.scoring.melody.tracker import CHORD_SECONDS, Tracker, Verdict
 from tests.melody.playing import LEFT_HANDS, NEVER, events, melody, two_hands, whole
 from tests.support import analyze, write_midi
 

@@ -10,7 +10,7 @@ from PIL import Image
 from surprise_live import Engine
 from surprise_live.events import NoteOff, NoteOn
 from surprise_live.messages import PROTOCOL_VERSION, Hello, to_json
-from surprise_live.voice import Voice
+from surprise_live.scoring.voice import Voice
 
 
 def plain(message):

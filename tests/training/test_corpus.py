@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from surprise_live import SurpriseError
-from surprise_live.midi.library import Source, find_sources
+from surprise_live.sources.library import MusicFile, find_files
 from surprise_live.training.corpus import Melody, read_melody, split
 from surprise_live.training.thesis_corpus import distinct, read_line, stretches
 from tests.support import SCALE, line, write_midi
@@ -13,7 +13,7 @@ def test_the_parts_of_a_piece_stay_on_one_side(tmp_path):
     for piece in range(10):
         for name in (f"q{piece}_part1__00", f"q{piece}_part2__00", f"q{piece}_part2__01"):
             write_midi(tmp_path / f"{name}.mid", line(rng.integers(55, 75, 20).tolist()))
-    melodies = [read_melody(source) for source in find_sources([tmp_path])]
+    melodies = [read_melody(source) for source in find_files([tmp_path])]
     training, validation = split(melodies, 0.3)
     assert (len(training), len(validation)) == (21, 9)
     assert {m.piece for m in training}.isdisjoint(m.piece for m in validation)
@@ -30,7 +30,7 @@ def test_a_transposed_copy_of_a_training_tune_is_not_held_out():
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda notes: read_line(Source(write_midi(tmp_path / "tune.mid", notes)))
+    return lambda notes: read_line(MusicFile(write_midi(tmp_path / "tune.mid", notes)))
 
 
 def test_the_thesis_keeps_notes_that_touch(read):

@@ -9,8 +9,8 @@ import click
 import pytest
 
 from surprise_live import Engine, SurpriseError
-from surprise_live.midi.library import find_sources
 from surprise_live.model.store import ModelFile
+from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import read_melody, split
 from surprise_live.training.loop import Trainer
 from surprise_live.training.played import played_bits
@@ -37,7 +37,7 @@ def bits(said):
 
 
 def held_out(tunes):
-    return split([read_melody(source) for source in find_sources([tunes])], None)
+    return split([read_melody(source) for source in find_files([tunes])], None)
 
 
 @pytest.mark.parametrize("options", [[], ["--preset", "transformer", "--width", 32]])

@@ -9,7 +9,7 @@ import mido
 import numpy as np
 
 from benchmarks.paths import DATA
-from surprise_live.midi.library import find_sources
+from surprise_live.sources.library import find_files
 from surprise_plugins.listeners.familiarity.network import INPUTS, LOWEST_PITCH, Network, Pattern
 
 PRELUDES = DATA / "study" / "wtc1-preludes.zip"
@@ -86,7 +86,7 @@ def acculturate(reading: Reading, seed: int) -> Network:
 def _preludes() -> list[tuple[np.ndarray, np.ndarray, float]]:
     """Onsets, pitches and the length of a bar, in quarter notes."""
     preludes = []
-    for source in find_sources([PRELUDES]):
+    for source in find_files([PRELUDES]):
         file, tick, notes = mido.MidiFile(file=io.BytesIO(source.read())), 0, []
         for message in file.merged_track:
             tick += message.time

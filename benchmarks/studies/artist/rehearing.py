@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.studies.artist.hearing import PRELUDES
 from surprise_live.events import NoteOn
 from surprise_live.messages import Key, Reset
-from surprise_live.midi.library import find_sources
+from surprise_live.sources.library import find_files
 from surprise_live.take import open_take
 from surprise_plugins.listeners.familiarity import Familiarity
 
@@ -19,7 +19,7 @@ def compare() -> list[dict]:
     """Each listener hears half of the preludes twice over, then the other half once."""
     preludes = [
         [event for event in open_take(source).events() if isinstance(event, NoteOn)]
-        for source in find_sources([PRELUDES])
+        for source in find_files([PRELUDES])
     ]
     rows = []
     for name, options in SETTINGS.items():

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.paths import DATA
 from surprise_live.events import NoteOn
-from surprise_live.midi.library import find_sources
+from surprise_live.sources.library import find_files
 from surprise_live.take import open_take
 
 GENRES = ("classical", "jazz")
@@ -105,7 +105,7 @@ def _shape(chord: frozenset[int]) -> Sound:
 
 
 def _read(genre: str) -> Iterator[tuple[str, str, list[Sound]]]:
-    sources = find_sources([DATA / "study" / f"{genre}-piano.zip"])
+    sources = find_files([DATA / "study" / f"{genre}-piano.zip"])
     works = [work_of(genre, PurePath(source.name).stem) for source in sources]
     ranked = sorted(set(works), key=lambda work: hashlib.sha256(work.encode()).digest())
     bounds = np.cumsum(list(SHARES.values()))

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.paths import DATA
 from surprise_live.events import Event, NoteOff, NoteOn
-from surprise_live.midi.library import find_sources
 from surprise_live.midi.reader import MidiFile
+from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import Melody, split
 
 ESSEN = "folk-essen"
@@ -51,7 +51,7 @@ def load_songs() -> Split:
 
 
 def read_songs(archive: Path) -> Iterator[Song]:
-    for source in find_sources([archive]):
+    for source in find_files([archive]):
         data = source.read()
         if signature := _KEY_SIGNATURE.search(data):
             sharps, minor = int.from_bytes(signature[1], signed=True), ord(signature[2])

@@ -9,11 +9,17 @@ import torch
 from torch.nn import functional
 
 from benchmarks.studies.melody.material import PEDAL, UP, Piece
-from surprise_live.melody import rules
-from surprise_live.melody.evidence import CONTEXT, PAIR
-from surprise_live.melody.history import KEY, KEYS
-from surprise_live.melody.network import LEAST_BELIEF, LINK, MOST_LOG_WEIGHT, PLACES, WEIGHTS
 from surprise_live.model.store import ModelFile
+from surprise_live.scoring.melody import rules
+from surprise_live.scoring.melody.evidence import CONTEXT, PAIR
+from surprise_live.scoring.melody.history import KEY, KEYS
+from surprise_live.scoring.melody.network import (
+    LEAST_BELIEF,
+    LINK,
+    MOST_LOG_WEIGHT,
+    PLACES,
+    WEIGHTS,
+)
 
 ROUNDS = 30  # Each on fresh material.
 _STRETCH, _WARM_UP, _BATCH = 64, 10, 24

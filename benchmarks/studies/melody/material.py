@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.paths import DATA
 from surprise_live.events import SUSTAIN, SWITCH_ON, Control, Event, NoteOff, NoteOn
-from surprise_live.melody.history import CHORD_SECONDS
-from surprise_live.midi.library import Source, find_sources
+from surprise_live.scoring.melody.history import CHORD_SECONDS
+from surprise_live.sources.library import MusicFile, find_files
 from surprise_live.take import open_take
 
 NOTE = np.dtype(
@@ -67,7 +67,7 @@ def read_piece(events: Iterable[Event]) -> Piece:
     return Piece(np.array(list(map(tuple, notes)), NOTE), np.reshape(pedal, (-1, 2)))
 
 
-def read_labelled(source: Source) -> Piece:
+def read_labelled(source: MusicFile) -> Piece:
     piece = read_piece(open_take(source).events())
     with zipfile.ZipFile(source.path) as archive:
         table = archive.read(source.member.removesuffix("mid") + "csv").decode().splitlines()
@@ -80,7 +80,7 @@ def read_labelled(source: Source) -> Piece:
 
 def read_tunes(each: int) -> list[np.ndarray]:
     """Up to `each` tunes, evenly spaced, from each of several training sets."""
-    sets = [find_sources([DATA / "train" / f"{name}.zip"]) for name in TUNES]
+    sets = [find_files([DATA / "train" / f"{name}.zip"]) for name in TUNES]
     sources = [source for found in sets for source in found[:: -(-len(found) // each)]]
     tunes = [read_piece(open_take(source).events()).notes[:64] for source in sources]
     return [tune for tune in tunes if len(tune) >= 24]

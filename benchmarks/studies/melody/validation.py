@@ -18,17 +18,17 @@ from benchmarks.studies.melody import material
 from benchmarks.studies.melody.fitting import fit, play
 from benchmarks.studies.melody.material import Piece
 from surprise_live.analysis.rows import score_events
-from surprise_live.engine import Engine
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import Event, NoteOn
-from surprise_live.melody import rules
-from surprise_live.melody.network import FITTED, pack
-from surprise_live.melody.tracker import CHORD_SECONDS, Tracker
-from surprise_live.midi.library import Source, find_sources
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
 from surprise_live.scoring import Scoring
+from surprise_live.scoring.engine import Engine
+from surprise_live.scoring.melody import rules
+from surprise_live.scoring.melody.network import FITTED, pack
+from surprise_live.scoring.melody.tracker import CHORD_SECONDS, Tracker
+from surprise_live.sources.library import MusicFile, find_files
 from surprise_live.take import open_take
 
 FOLDS = 4
@@ -39,7 +39,7 @@ ADVICE = (0.1, 0.25)  # Log-odds of melody for each bit of the predictor's surpr
 
 @dataclass(frozen=True)
 class Labelled:
-    source: Source
+    source: MusicFile
     piece: Piece
     half: str
     fold: int
@@ -60,7 +60,7 @@ class Score(NamedTuple):
 def read_truth() -> list[Labelled]:
     """The pieces of each half go to the folds in turn, each with all of its performances."""
     files, works = [], {half: [] for half in HALVES}
-    for source in find_sources([material.TRUTH]):
+    for source in find_files([material.TRUTH]):
         half, name = source.member.split("/")
         work = name.rpartition("_p")[0] if half == VIENNA else name
         if work not in works[half]:
@@ -92,7 +92,7 @@ def analyze(
 ) -> set[tuple[float, int]]:
     """The time and pitch of each row that `surprise-live analyze` would print with this model."""
     network = pack(model)
-    with patch("surprise_live.engine.Tracker", partial(Tracker, network=network)):
+    with patch("surprise_live.scoring.engine.Tracker", partial(Tracker, network=network)):
         ensemble = Ensemble(Scoring(), predictor)
         if advice:
             events = _advised(events, ensemble.voices[None].engine, network, advice)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.paths import DATA
-from surprise_live.midi.library import find_sources
+from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import Melody, read_melody, read_usable, split
 from surprise_plugins.listeners.style import STYLES
 
@@ -19,7 +19,7 @@ Division = tuple[list[Melody], list[Melody]]  # To learn from, and to judge.
 
 def read_corpora() -> dict[str, list[Melody]]:
     paths = sorted((DATA / "train").glob("*.zip"))
-    return {path.stem: read_usable(find_sources([path]), read_melody) for path in paths}
+    return {path.stem: read_usable(find_files([path]), read_melody) for path in paths}
 
 
 def style_of(corpus: str) -> str:

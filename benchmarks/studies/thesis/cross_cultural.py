@@ -11,7 +11,7 @@ from benchmarks.studies import report
 from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.models import Ours
 from benchmarks.studies.thesis.statistics import Estimate, bootstrap, pooled_mean
-from surprise_live.midi.library import Source
+from surprise_live.sources.library import MusicFile
 
 _HELD_OUT_EVERY = 4
 
@@ -50,6 +50,6 @@ def run(model: Ours) -> str:
     )
 
 
-def _bits(model: Ours, songs: list[Source]) -> Estimate:
+def _bits(model: Ours, songs: list[MusicFile]) -> Estimate:
     bits = [model.play(song)["surprisal"] for song in songs]
     return bootstrap(pooled_mean, np.array([*map(np.sum, bits)]), np.array([*map(len, bits)]))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from benchmarks.paths import DATA
 from surprise_live.events import PITCHES
-from surprise_live.midi.library import Source, find_sources
+from surprise_live.sources.library import MusicFile, find_files
 
 Floats = NDArray[np.float64]
 
@@ -27,12 +27,12 @@ def stimulus(study: str, name: str) -> Path:
     return DATA / "human" / study / "stimuli" / f"{name}.mid"
 
 
-def folk_songs() -> list[Source]:
-    return [Source(FOLK, name) for name in read("test/folk-peers").file.unique()]
+def folk_songs() -> list[MusicFile]:
+    return [MusicFile(FOLK, name) for name in read("test/folk-peers").file.unique()]
 
 
-def pieces(name: str) -> list[Source]:
-    return find_sources([DATA / "test" / f"{name}.zip"])
+def pieces(name: str) -> list[MusicFile]:
+    return find_files([DATA / "test" / f"{name}.zip"])
 
 
 def liking() -> pd.Series:

@@ -11,7 +11,7 @@ from benchmarks.studies.thesis.material import Floats
 from benchmarks.studies.thesis.models import Ours
 from benchmarks.studies.thesis.statistics import bootstrap, pooled_mean
 from surprise_live import Engine, score
-from surprise_live.midi.library import Source
+from surprise_live.sources.library import MusicFile
 
 _CONTEXTS = {"last_class": "the last gap's class", "last_length": "the last gap's length"}
 _LENGTHS_PER_OCTAVE = 3
@@ -19,7 +19,7 @@ _PRIOR_WEIGHTS = 1, 3, 10, 30, 100
 _TAKE_NUMBER = re.compile(r"(_p\d+)?\.mid$")
 
 
-def gaps_of(source: Source, model: Ours) -> pd.DataFrame:
+def gaps_of(source: MusicFile, model: Ours) -> pd.DataFrame:
     """For each melody gap but the first: its class, the model's bits, and its context."""
     melody = score(source, model=model.model, silence=0)
     engine, gaps = Engine(model.model, all_notes=True, silence=0), []

@@ -15,8 +15,8 @@ from surprise_live.analysis.scorer import Scorer
 from surprise_live.analysis.tables import signal_column
 from surprise_live.errors import SurpriseError
 from surprise_live.live.settings import resolve
-from surprise_live.midi.library import Source
 from surprise_live.plugins import Predictor
+from surprise_live.sources.library import MusicFile
 from surprise_live.take import open_take
 
 
@@ -40,7 +40,7 @@ class Scores(TypedDict):
 
 
 def score(
-    music: str | os.PathLike[str] | Source | Notes,
+    music: str | os.PathLike[str] | MusicFile | Notes,
     *,
     model: str | os.PathLike[str] | Predictor | None = None,
     all_notes: bool | None = None,
@@ -72,8 +72,8 @@ def score(
     scorer = Scorer(resolve(options, show_file), predictor)
 
     if isinstance(music, str | os.PathLike):
-        music = Source(Path(music))
-    if not isinstance(music, Source):
+        music = MusicFile(Path(music))
+    if not isinstance(music, MusicFile):
         if track is not None:
             raise ValueError("a list of notes has no tracks")
         return _columns(list(scorer.rows(note_events(music))), scorer, distribution)

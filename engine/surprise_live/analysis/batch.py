@@ -18,7 +18,7 @@ from typing import TextIO
 
 from surprise_live.analysis.job import Job, Outcome
 from surprise_live.errors import SurpriseError
-from surprise_live.midi.library import Source
+from surprise_live.sources.library import MusicFile
 
 _FILES_PER_TASK = 32
 _TASKS_AHEAD = 8  # For each worker, beyond the task that is next to be printed.
@@ -28,7 +28,7 @@ _Done = tuple[Path, list[Outcome]]
 
 
 def score_all(
-    sources: Sequence[Source], job: Job, out: TextIO, jobs: int | None
+    sources: Sequence[MusicFile], job: Job, out: TextIO, jobs: int | None
 ) -> Generator[Outcome, None, None]:
     """Writes rows to `out`, and yields how each file went. A bad file does not stop the rest."""
     count = min(jobs or _cores(), len(sources))
@@ -47,7 +47,7 @@ def score_all(
             yield from outcomes
 
 
-def _in_order(tasks: Sequence[Sequence[Source]], pipes: Sequence[Connection]) -> Iterator[_Done]:
+def _in_order(tasks: Sequence[Sequence[MusicFile]], pipes: Sequence[Connection]) -> Iterator[_Done]:
     busy: dict[Connection, int] = {}
     done: dict[int, _Done | OSError] = {}
     sent = given = 0

@@ -12,8 +12,8 @@ from surprise_live.analysis.scorer import Scorer
 from surprise_live.analysis.tables import Table
 from surprise_live.errors import SurpriseError
 from surprise_live.live.settings import resolve
-from surprise_live.midi.library import Source
 from surprise_live.scoring import Scoring
+from surprise_live.sources.library import MusicFile
 from surprise_live.take import open_take
 
 
@@ -34,7 +34,7 @@ class Job:
     csv: bool
     summary: bool
     distribution: bool
-    drawn: Collection[Source] = ()
+    drawn: Collection[MusicFile] = ()
 
     @cached_property
     def scorers(self) -> list[Scorer]:
@@ -44,7 +44,7 @@ class Job:
     def table(self) -> Table:
         return Table(self.csv, self.summary, self.distribution, self.scorers[0].signal_names)
 
-    def run(self, source: Source, out: TextIO) -> Outcome:
+    def run(self, source: MusicFile, out: TextIO) -> Outcome:
         """Write one file's rows to `out`, and say how it went."""
         try:
             keep_drums = self.scorers[0].settings.keep_drums

@@ -12,8 +12,8 @@ from surprise_live.events import Event
 from surprise_live.live.settings import Settings
 from surprise_live.model.loading import load_predictor
 from surprise_live.plugins import Predictor
+from surprise_live.scoring.voice import Voice
 from surprise_live.signals.bank import SignalBank
-from surprise_live.voice import Voice
 
 _HASH_DIGITS = 12
 

@@ -3,7 +3,7 @@
 from time import perf_counter
 
 from surprise_live.bench.timing import Contender, melody
-from surprise_live.engine import Engine
+from surprise_live.scoring.engine import Engine
 
 SURPRISAL = "key-down to surprisal"
 EXPECTATION = "key-down to next expectation"

@@ -61,9 +61,9 @@ def analyze(
 
     from surprise_live.analysis.batch import score_all
     from surprise_live.analysis.job import Job
-    from surprise_live.midi.library import find_sources
+    from surprise_live.sources.library import find_files
 
-    sources = find_sources(paths)
+    sources = find_files(paths)
     job = Job(
         options=options.given(typed),
         config=config,

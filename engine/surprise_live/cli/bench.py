@@ -17,7 +17,7 @@ def bench(notes: int, model: str) -> None:
     from surprise_live.bench.library import engine_contender
     from surprise_live.bench.timing import REST_SECONDS, race, table
     from surprise_live.bench.transports import transport_contenders
-    from surprise_live.engine import Engine
+    from surprise_live.scoring.engine import Engine
 
     in_process = engine_contender(Engine(model))
     say(f"timing {notes} notes for each row, {REST_SECONDS * 1000:.0f} ms apart")

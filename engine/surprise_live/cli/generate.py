@@ -67,10 +67,10 @@ def generate(
     import secrets
 
     from surprise_live import plugins
-    from surprise_live.composing import Prompt
-    from surprise_live.curve import Curve
     from surprise_live.files import check_new, write_whole
     from surprise_live.generation import Cue, Manner
+    from surprise_live.generation.composing import Prompt
+    from surprise_live.generation.curve import Curve
     from surprise_live.live.settings import convert
     from surprise_live.model.loading import load_predictor
     from surprise_live.take import open_path

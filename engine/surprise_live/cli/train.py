@@ -16,8 +16,8 @@ from surprise_live.files import check_new
 from surprise_live.training.recipe import ADAPTING, PRESETS, Recipe
 
 if TYPE_CHECKING:
-    from surprise_live.midi.library import Source
     from surprise_live.model.store import ModelFile
+    from surprise_live.sources.library import MusicFile
     from surprise_live.training.corpus import AnyMelody
     from surprise_live.training.loop import Standing, Trainer
 
@@ -188,14 +188,14 @@ def _refuse(names: set[str], what: str) -> None:
         raise click.UsageError(f"{flags[0]} does not go with {what}.")
 
 
-def _read(paths: Iterable[Path], read: "Callable[[Source], AnyMelody]") -> "list[AnyMelody]":
-    from surprise_live.midi.library import find_sources
+def _read(paths: Iterable[Path], read: "Callable[[MusicFile], AnyMelody]") -> "list[AnyMelody]":
+    from surprise_live.sources.library import find_files
     from surprise_live.training.corpus import read_usable
 
-    sources, left_out = find_sources(paths), []
+    sources, left_out = find_files(paths), []
     named = [source for source in sources if source.problem or not source.path.exists()]
 
-    def leave_out(source: "Source", error: SurpriseError) -> None:
+    def leave_out(source: "MusicFile", error: SurpriseError) -> None:
         if named or len(sources) == 1:  # A mistyped path, not one bad file among many.
             raise SurpriseError(f"{source.name}: {error}") from error
         left_out.append(source)

@@ -12,8 +12,8 @@ from surprise_live.errors import SurpriseError, reason
 from surprise_live.events import Event
 from surprise_live.files import check_new
 from surprise_live.live.settings import Settings
-from surprise_live.midi.library import SUFFIXES
 from surprise_live.scoring import Scoring
+from surprise_live.sources.library import SUFFIXES
 
 _SYNC_SECONDS = 0.5
 

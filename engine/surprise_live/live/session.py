@@ -8,17 +8,17 @@ from importlib.metadata import version
 from pathlib import Path
 
 from surprise_live import limits
-from surprise_live.engine import Engine
 from surprise_live.ensemble import Ensemble
 from surprise_live.errors import SurpriseError, reason
 from surprise_live.events import Event, NoteOn
 from surprise_live.live.clock import Clock
 from surprise_live.live.hub import Hub
-from surprise_live.live.player import Player
 from surprise_live.live.settings import Settings
 from surprise_live.live.worker import Worker
 from surprise_live.messages import PROTOCOL_VERSION, Hello, Message, Status
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
+from surprise_live.scoring.engine import Engine
+from surprise_live.sources.player import Player
 
 _PROBLEMS_SHOWN = 8
 _PROBLEMS_REMEMBERED = 1000

@@ -9,16 +9,16 @@ from contextlib import ExitStack
 from typing import Self
 
 from surprise_live import plugins
-from surprise_live.duet.performer import Performer
 from surprise_live.live.access import is_loopback
-from surprise_live.live.osc_input import PORT_NAME, OscInput
+from surprise_live.live.duet import Performer
 from surprise_live.live.recorder import Recorder, recording_path
 from surprise_live.live.session import Session
 from surprise_live.live.settings import Settings
 from surprise_live.live.signal_sender import SignalSender
 from surprise_live.live.worker import Worker
 from surprise_live.messages import Status
-from surprise_live.midi.keyboards import Keyboards
+from surprise_live.sources.keyboards import Keyboards
+from surprise_live.sources.osc import PORT_NAME, OscInput
 
 _TICK_SECONDS = 0.1
 _STATUS_SECONDS = 1.0

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
-from surprise_live.melody.line import melody_of
-from surprise_live.midi.library import Source
+from surprise_live.scoring.melody.line import melody_of
+from surprise_live.sources.library import MusicFile
 from surprise_live.take import open_take
 
 SHORTEST_MELODY = 4
@@ -33,7 +33,7 @@ class Melody:
 AnyMelody = TypeVar("AnyMelody", bound=Melody)
 
 
-def read_melody(source: Source) -> Melody:
+def read_melody(source: MusicFile) -> Melody:
     line = melody_of(open_take(source).events())
     if len(line) < SHORTEST_MELODY:
         raise SurpriseError(f"fewer than {SHORTEST_MELODY} melody notes")
@@ -42,9 +42,9 @@ def read_melody(source: Source) -> Melody:
 
 
 def read_usable(
-    sources: Iterable[Source],
-    read: Callable[[Source], AnyMelody],
-    left_out: Callable[[Source, SurpriseError], None] = lambda source, error: None,
+    sources: Iterable[MusicFile],
+    read: Callable[[MusicFile], AnyMelody],
+    left_out: Callable[[MusicFile, SurpriseError], None] = lambda source, error: None,
 ) -> list[AnyMelody]:
     melodies = []
     for source in sources:
@@ -55,7 +55,7 @@ def read_usable(
     return melodies
 
 
-def provenance(source: Source) -> tuple[str, str]:
+def provenance(source: MusicFile) -> tuple[str, str]:
     """The collection and the piece that a file belongs to."""
     collection = source.path.stem if source.member else source.path.resolve().parent.name
     name = PurePath(source.name)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from surprise_live.engine import Engine
 from surprise_live.plugins import Predictor
+from surprise_live.scoring.engine import Engine
 from surprise_live.training.corpus import Melody
 
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from surprise_live import plugins
 from surprise_live.errors import SurpriseError
 from surprise_live.events import NoteOff, NoteOn, Tempo
-from surprise_live.midi.library import Source
 from surprise_live.model.thesis import DEFAULT_BEAT
+from surprise_live.sources.library import MusicFile
 from surprise_live.take import open_take
 from surprise_live.training.corpus import Melody, provenance, running_keys
 
@@ -29,7 +29,7 @@ class Line(Melody):
     keys: NDArray[np.int64] | None = None  # See `with_keys`.
 
 
-def read_line(source: Source) -> Line:
+def read_line(source: MusicFile) -> Line:
     beat, last_onset = DEFAULT_BEAT, 0.0
     notes: list[tuple[int, float, float]] = []
     held: defaultdict[int, deque[float]] = defaultdict(deque)  # Onsets, by pitch.

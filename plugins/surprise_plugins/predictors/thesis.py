@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.engine import SILENCE_SECONDS
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.jit import specialise
@@ -16,6 +15,7 @@ from surprise_live.model.kernels import Floats, StackState
 from surprise_live.model.records import copy_records
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
+from surprise_live.scoring.engine import SILENCE_SECONDS
 from surprise_plugins.listeners.key import KeyFinder
 
 

@@ -9,10 +9,10 @@ from typing import Annotated, NamedTuple, Protocol
 from msgspec import Meta
 
 from surprise_live.conformance import require
-from surprise_live.engine import Engine
 from surprise_live.events import Byte, NoteOn
 from surprise_live.scales import pitch_classes
 from surprise_live.scoring import Table
+from surprise_live.scoring.engine import Engine
 
 # Bits wanted of a new note, given its number and its seconds, both counted from the first new
 # note. It is asked as each note is planned, so it may read a knob.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from surprise_live.events import SUSTAIN, SWITCH_ON, Control, Event, NoteOff, NoteOn
-from surprise_live.melody.tracker import Tracker, Verdict
+from surprise_live.scoring.melody.tracker import Tracker, Verdict
 
 
 def melody_of(events: Iterable[Event]) -> list[NoteOn]:

@@ -7,10 +7,10 @@ from operator import index as integer
 from typing import Self
 
 from surprise_live.events import PITCHES
-from surprise_live.melody.tracker import Tracker, Verdict
 from surprise_live.messages import Expectation, Note
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
 from surprise_live.plugins import Predictor
+from surprise_live.scoring.melody.tracker import Tracker, Verdict
 
 SILENCE_SECONDS = 10.0
 _LONG_AGO = 1e300  # Finite, so that one comparison also refuses a time of minus infinity.

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from surprise_live.jit import kernel
-from surprise_live.melody.evidence import CONTEXT, PAIR
-from surprise_live.melody.history import KEYS, Record, Records
 from surprise_live.model.store import ModelFile
+from surprise_live.scoring.melody.evidence import CONTEXT, PAIR
+from surprise_live.scoring.melody.history import KEYS, Record, Records
 
 FITTED = Path(__file__).with_name("fitted.safetensors")
 PLACES = KEYS + 1

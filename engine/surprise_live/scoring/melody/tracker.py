@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from surprise_live.jit import specialise
-from surprise_live.melody import rules
-from surprise_live.melody.history import CHORD_SECONDS, KEY, KEYS, Records
-from surprise_live.melody.network import FITTED, pack
 from surprise_live.model.records import copy_records
 from surprise_live.model.store import ModelFile
+from surprise_live.scoring.melody import rules
+from surprise_live.scoring.melody.history import CHORD_SECONDS, KEY, KEYS, Records
+from surprise_live.scoring.melody.network import FITTED, pack
 
 __all__ = ["CHORD_SECONDS", "Tracker", "Verdict"]
 

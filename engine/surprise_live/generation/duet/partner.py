@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from statistics import median
 
-from surprise_live.engine import Engine
 from surprise_live.events import NoteOn
 from surprise_live.generation import Cue, Generator, Proposal
 from surprise_live.messages import DUET_VOICE, Hello, Key, Message, Note, Reset
+from surprise_live.scoring.engine import Engine
 
 NEVER = math.inf
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel
-from surprise_live.melody.history import (
+from surprise_live.scoring.melody.history import (
     CHORD_SECONDS,
     DEVIATION,
     KEYS,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from surprise_live.engine import Engine
 from surprise_live.events import (
     ALL_NOTES_OFF,
     ALL_SOUND_OFF,
@@ -15,6 +14,7 @@ from surprise_live.events import (
     NoteOn,
 )
 from surprise_live.messages import Key, Message, Pedal, Reset
+from surprise_live.scoring.engine import Engine
 
 ECHO_SECONDS = 0.03
 _MPE_MANAGER = 1  # Its all-notes-off speaks for every channel of an MPE instrument.

@@ -7,8 +7,8 @@ opening chord goes to its top note. The network then judges each key, until the 
 import numpy as np
 
 from surprise_live.jit import kernel
-from surprise_live.melody.evidence import CONTEXT, PAIR, gather
-from surprise_live.melody.history import (
+from surprise_live.scoring.melody.evidence import CONTEXT, PAIR, gather
+from surprise_live.scoring.melody.history import (
     CHORD_SECONDS,
     KEYS,
     Record,
@@ -21,7 +21,7 @@ from surprise_live.melody.history import (
     remember,
     rest,
 )
-from surprise_live.melody.network import HIDDEN, LINK, PLACES, assume, weigh
+from surprise_live.scoring.melody.network import HIDDEN, LINK, PLACES, assume, weigh
 
 ACCOMPANIMENT, MELODY, REPLACEMENT = range(3)
 ONE_LINE, OPENING_CHORD, TWO_HANDS = range(3)

@@ -17,7 +17,7 @@ _READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile,
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class MusicFile:
     """Where one file is. Small, so it can be handed to another process."""
 
     path: Path
@@ -48,18 +48,18 @@ class Source:
             raise SurpriseError(f"{reason(error)}; check the path and the file") from error
 
 
-def find_sources(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
+def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[MusicFile]:
     """Every file under `paths`, in a fixed order. A file named outright may have any suffix."""
     _open_archive.cache_clear()
     nothing = f"holds no MIDI files; they end in {', '.join(SUFFIXES)}; name any other outright"
     return [
         source
         for path in map(Path, paths)
-        for source in list(_expand(path)) or [Source(path, problem=nothing)]
+        for source in list(_expand(path)) or [MusicFile(path, problem=nothing)]
     ]
 
 
-def _expand(path: Path) -> Iterator[Source]:
+def _expand(path: Path) -> Iterator[MusicFile]:
     if path.is_dir():
         for found in sorted(path.rglob("*")):
             if _is_wanted(found, (*SUFFIXES, ".zip")) and not found.is_dir():
@@ -67,14 +67,14 @@ def _expand(path: Path) -> Iterator[Source]:
     elif path.suffix.lower() == ".zip":
         yield from _members(path)
     else:
-        yield Source(path)
+        yield MusicFile(path)
 
 
-def _members(path: Path) -> list[Source]:
+def _members(path: Path) -> list[MusicFile]:
     try:
         entries = _archive(path).infolist()
     except _READ_ERRORS as error:
-        return [Source(path, problem=f"{reason(error)}; check the path and the file")]
+        return [MusicFile(path, problem=f"{reason(error)}; check the path and the file")]
     members = [
         entry
         for entry in entries
@@ -83,8 +83,8 @@ def _members(path: Path) -> list[Source]:
     size = sum(member.file_size for member in members)
     if size > limits.ZIP_BYTES or len(members) > limits.ZIP_MEMBERS:
         most = f"{limits.ZIP_BYTES // limits.MEGABYTE:,} MB or {limits.ZIP_MEMBERS:,} files"
-        return [Source(path, problem=f"unpacks to more than {most}; split the zip")]
-    return [Source(path, name) for name in sorted(member.filename for member in members)]
+        return [MusicFile(path, problem=f"unpacks to more than {most}; split the zip")]
+    return [MusicFile(path, name) for name in sorted(member.filename for member in members)]
 
 
 def _is_wanted(path: PurePath, suffixes: tuple[str, ...]) -> bool:

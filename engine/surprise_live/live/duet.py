@@ -5,18 +5,18 @@ from contextlib import suppress
 from queue import Empty
 
 from surprise_live import plugins
-from surprise_live.duet.echoes import ROUND_TRIP_SECONDS, Echoes
-from surprise_live.duet.partner import Partner
-from surprise_live.engine import Engine
 from surprise_live.errors import SurpriseError
 from surprise_live.events import Control, Event, NoteOff, NoteOn
 from surprise_live.generation import Cue, Generator, Manner
+from surprise_live.generation.duet.echoes import ROUND_TRIP_SECONDS, Echoes
+from surprise_live.generation.duet.partner import Partner
 from surprise_live.live.paced import PacedOutput
 from surprise_live.live.session import Session
 from surprise_live.live.settings import MOST_SURPRISE, convert
 from surprise_live.messages import DUET_VOICE, Duet, Hello, Key, Message, Note, Reset
 from surprise_live.midi.port import MidiPort
 from surprise_live.midi.system import DUET_PORT, NoMidiError
+from surprise_live.scoring.engine import Engine
 from surprise_live.signals.functions import clip
 
 _LOOK_SECONDS = 0.2  # Oftener than the port would look by itself, just as a note is to go out.

@@ -1,0 +1,1 @@
+"""Each of these turns something outside into events."""
