@@ -1,6 +1,11 @@
 """The one way that this project compiles a function."""
 
+import hashlib
+import re
+import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -8,6 +13,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OWN_IMPORT = re.compile(r"^from (surprise_[\w.]+) import (\([^)]*\)|[\w, ]*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -28,13 +34,6 @@ def exact_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"nnan", "ninf", "nsz"})
 
 
-def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    try:
-        return cast(Function, numba.njit(cache=True, fastmath=fastmath, **_OPTIONS)(function))
-    except RuntimeError:  # No cache folder is writable: compile at every start.
-        return cast(Function, numba.njit(fastmath=fastmath, **_OPTIONS)(function))
-
-
 def specialise(function: Function, *examples: Any) -> Function:
     """Compile a kernel now for arguments like `examples`, and return a direct way in.
 
@@ -43,3 +42,26 @@ def specialise(function: Function, *examples: Any) -> Function:
     """
     dispatcher: Any = function
     return cast(Function, dispatcher.compile(tuple(map(numba.typeof, examples))))
+
+
+def _compile(function: Function, fastmath: bool | set[str]) -> Function:
+    try:
+        compiled = numba.njit(cache=True, fastmath=fastmath, **_OPTIONS)(function)
+    except RuntimeError:  # No cache folder is writable: compile at every start.
+        return cast(Function, numba.njit(fastmath=fastmath, **_OPTIONS)(function))
+    # numba stamps cached code with the kernel's own file, though it also holds the kernels and
+    # constants of other files. It has no public way to give another stamp.
+    compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__)
+    return cast(Function, compiled)
+
+
+@cache
+def _fingerprint(module: str) -> bytes:
+    """A hash of a loaded module's source, and of every module of ours that it rests on."""
+    source = Path(sys.modules[module].__file__ or "").read_text("utf-8")
+    digest = hashlib.sha256(source.encode())
+    for origin, names in _OWN_IMPORT.findall(source):
+        for name in re.findall(r"\w+", names):
+            submodule = f"{origin}.{name}"
+            digest.update(_fingerprint(submodule if submodule in sys.modules else origin))
+    return digest.digest()
