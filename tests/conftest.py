@@ -47,7 +47,7 @@ def osc():
 def jack_server():
     needs(shutil.which("jackd"), "jackd is not installed")
     # Always the same name: JACK has room for eight, and keeps the place of a server that died.
-    name = "surprise-live-tests"
+    name = os.environ.get("SURPRISE_JACK_NAME", "surprise-live-tests")
     command = ["jackd", "-r", "-n", name, "-d", "dummy", "-p", "256"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     subprocess.run(["jack_wait", "-s", name, "-w", "-t", "20"], check=True, capture_output=True)

@@ -37,6 +37,7 @@ class Note(Struct, tag="note", gc=False):
         bool, _doc("True when it takes the place of the note before, from the same chord")
     ] = False
     voice: VoiceName = None
+    confidence: Annotated[float, _doc("0 to 1: how sure the tracker is that this is melody")] = 1.0
 
 
 class Expectation(Struct, tag="expectation", gc=False):
@@ -62,6 +63,30 @@ class Key(Struct, tag="key", gc=False):
     time: Time
     pitch: Pitch
     velocity: Annotated[int, _doc("0 for a release")]
+    voice: VoiceName = None
+    surprisal: Annotated[
+        float | None, _doc("Bits, under the harmony model; null for a release, or with it off")
+    ] = None
+    entropy: Annotated[float | None, _doc("Bits of uncertainty before the key, likewise")] = None
+    joins: Annotated[bool, _doc("True when it goes down in one chord with the key before")] = False
+
+
+class Chord(Struct, tag="chord"):
+    """Keys that went down together, or a lone key, and the harmony that is expected next."""
+
+    time: Annotated[float, _doc("Of its first key, in seconds")]
+    complete: Annotated[float, _doc("The time from which no key could join it")]
+    pitches: Annotated[list[int], _doc("The keys that were struck, lowest first")]
+    name: Annotated[str, _doc("The harmony that is sounding, such as `Am7`")]
+    surprisal: Annotated[float, _doc("Bits, of its set of pitch classes, in any voicing or order")]
+    entropy: Annotated[float, _doc("Bits of uncertainty before it")]
+    next_entropy: Annotated[float, _doc("Bits of uncertainty about the next chord")]
+    next_chroma: Annotated[
+        NDArray[np.float64], _doc("12 values, from C: the chance that the next chord has each")
+    ]
+    next_chords: Annotated[
+        list[tuple[str, float]], _doc("The likeliest next chords by name, with their probabilities")
+    ]
     voice: VoiceName = None
 
 
@@ -133,7 +158,9 @@ class Refusal(Struct, tag="refusal"):
     reason: Annotated[str, _doc("The cause, as a sentence")]
 
 
-Message = Hello | Note | Expectation | Key | Pedal | Reset | Signals | Duet | Status | Refusal
+Message = (
+    Hello | Note | Expectation | Key | Chord | Pedal | Reset | Signals | Duet | Status | Refusal
+)
 
 _PITCH_CLASSES = np.arange(128) % 12
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError, reason, suggest
 from surprise_live.events import Event
-from surprise_live.messages import Expectation, Key, Message, Note, Pedal, Reset
+from surprise_live.messages import Chord, Expectation, Key, Message, Note, Pedal, Reset
 from surprise_live.model.information import entropy
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class SignalSpec(NamedTuple):
     is_label: bool = False  # Its values name things, so they have no mean.
 
 
-Heard = Note | Expectation | Key | Pedal | Reset
+Heard = Note | Expectation | Key | Chord | Pedal | Reset
 
 
 class Listener(Protocol):
