@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from surprise_live.events import SWITCH_ON, Control, Event, Forget, NoteOff, NoteOn, Tempo
+from surprise_live.events import SWITCH_ON, Control, Event, Forget, NoteOff, NoteOn, Program, Tempo
 from surprise_live.messages import Message
 from surprise_live.plugins import Predictor
 from surprise_live.scoring import Scoring
@@ -42,6 +42,8 @@ class Ensemble:
             for voice in self.voices.values():
                 voice.engine.set_beat(event.beat)
             return iter(())
+        if isinstance(event, Program):
+            return iter(())
         return (m for voice in self.voices.values() for m in voice.unplug(event.port, event.time))
 
     def wait(self, time: float) -> Iterator[Message]:
@@ -55,7 +57,9 @@ class Ensemble:
 
     def _press(self, key: NoteOn) -> Iterator[Message]:
         scoring, voice = self._scoring, self._voice_of(key)
-        if not scoring.has_channel(key.channel):
+        if key.is_drum and not scoring.keep_drums:
+            self.ignored["drums"] += 1
+        elif not scoring.has_channel(key.channel):
             self.ignored["channel filter"] += 1
         elif not scoring.has_key(key.pitch):
             self.ignored["key filter"] += 1

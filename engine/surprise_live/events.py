@@ -21,6 +21,7 @@ class NoteOn(_Event, tag="on"):
     velocity: Byte
     channel: Channel = 1
     port: str = ""
+    is_drum: bool = False  # Then `pitch` names a drum, and is no pitch.
 
 
 class NoteOff(_Event, tag="off"):
@@ -32,6 +33,14 @@ class NoteOff(_Event, tag="off"):
 class Control(_Event, tag="control"):
     controller: Byte
     value: Byte
+    channel: Channel = 1
+    port: str = ""
+
+
+class Program(_Event, tag="program"):
+    """A Program Change. Its number is as sent, so an instrument's "program 1" is 0."""
+
+    number: Byte
     channel: Channel = 1
     port: str = ""
 
@@ -54,7 +63,7 @@ class Tempo(_Event, tag="tempo"):
     beat: Annotated[float, Meta(gt=0)]  # Seconds.
 
 
-Event = NoteOn | NoteOff | Control | Unplug | Forget | Tempo
+Event = NoteOn | NoteOff | Control | Program | Unplug | Forget | Tempo
 
 SUSTAIN = 64
 ALL_SOUND_OFF = 120
