@@ -2,17 +2,29 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+BIOME = npx --yes @biomejs/biome@2.6.12
 
-.PHONY: demo test bench
+.PHONY: demo test lint-js format-js bench
 
 demo: $(VENV)/.play
 	$(BIN)/surprise-live demo $(ARGS)
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev lint-js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest $(ARGS)
+
+# Like a test, it is skipped for want of a program, except where nothing may skip.
+lint-js:
+ifeq ($(shell command -v npx)$(SURPRISE_NO_SKIPS),)
+	@echo "skipped the JavaScript linter: Node.js is not installed"
+else
+	$(BIOME) ci --error-on-warnings
+endif
+
+format-js:
+	$(BIOME) check --write
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.latency $(ARGS)

@@ -1,7 +1,7 @@
 // Loaded before the page, this stands in for its clock and its WebSocket, so that a recorded show
 // can be stepped through as fast, or as slowly, as the machine allows.
 
-window.replay = {
+const replay = {
   now: 0,
   queue: [],
   sent: [],
@@ -44,6 +44,7 @@ window.replay = {
   paint: requestAnimationFrame.bind(window),
 };
 
+window.replay = replay;
 performance.now = () => 1000 * replay.now;
 window.requestAnimationFrame = (draw) => (replay.draw = draw);
 window.WebSocket = class {

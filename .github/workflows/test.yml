@@ -26,6 +26,6 @@ jobs:
         run: |
           sudo apt-get update
           sudo DEBIAN_FRONTEND=noninteractive apt-get install -y jackd2 liblo-tools puredata-core
-          ruff check . && ruff format --check . && mypy
+          ruff check . && ruff format --check . && mypy && make lint-js
       # The tests of a running show stop it with POSIX signals.
       - run: pytest ${{ runner.os == 'Windows' && 'tests/test_engine.py tests/test_ensemble.py tests/model tests/midi' || '' }}

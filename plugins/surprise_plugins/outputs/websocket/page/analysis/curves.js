@@ -1,6 +1,6 @@
 // Surprisal, and the entropy before each note, on one scale of bits under the roll.
 
-import { css, EXPECTATION, faded, haloColour, heatColour, HOTTEST_BITS, MUTED } from "../colour.js";
+import { css, EXPECTATION, faded, HOTTEST_BITS, haloColour, heatColour, MUTED } from "../colour.js";
 import { evenly } from "../surface.js";
 
 const AQUA = css(EXPECTATION);

@@ -4,7 +4,7 @@ import { DUET, heatColour, MUTED } from "../colour.js";
 import { element, find, setText } from "../dom.js";
 import { LETTERS } from "../hands.js";
 import { clamp } from "../maths.js";
-import { isBlack, percent, PITCHES, pitchName } from "../music.js";
+import { isBlack, PITCHES, percent, pitchName } from "../music.js";
 import { DUET_VOICE } from "../show.js";
 
 const WHITE_PIXELS = 38;

@@ -13,7 +13,7 @@ import {
 } from "../colour.js";
 import { flashOf } from "../flash.js";
 import { clamp, smoothstep } from "../maths.js";
-import { isBlack, percent, PITCHES, pitchName } from "../music.js";
+import { isBlack, PITCHES, percent, pitchName } from "../music.js";
 import { DUET_VOICE } from "../show.js";
 import { diamond, evenly } from "../surface.js";
 
