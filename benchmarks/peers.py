@@ -18,7 +18,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from surprise_live.jit import specialise
 from surprise_live.model import kernels
 from surprise_live.training.batches import fresh_contexts, make_batch
-from surprise_live.training.weights import from_model_file
+from surprise_live.training.network import Network
 
 LAYERS = 2
 
@@ -70,7 +70,7 @@ class TrainedNetwork:
     """The very module that `train` makes, memory head and all, given features made beforehand."""
 
     def __init__(self, model):
-        self._network, self._state = from_model_file(model).eval(), None
+        self._network, self._state = Network.from_model_file(model).eval(), None
         pitches, times = np.array([[60], [62]]), np.array([[0.0], [0.5]])
         self._features = make_batch(fresh_contexts(1), pitches, times, torch.device("cpu")).features
 

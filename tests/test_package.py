@@ -26,7 +26,8 @@ def test_the_engine_never_imports_the_plugins():
 
 def test_only_training_imports_torch():
     assert {path.parts[:3] for path in importers_of("torch")} == {
-        ("engine", "surprise_live", "training")
+        ("engine", "surprise_live", "training"),
+        ("plugins", "surprise_plugins", "presets"),
     }
 
 

@@ -10,16 +10,14 @@ from pathlib import Path
 
 from benchmarks.paths import DATA, results
 from benchmarks.studies import report
-from surprise_live import Engine
+from surprise_live import Engine, plugins
 from surprise_live.bench.library import engine_contender
 from surprise_live.bench.timing import race, table
 from surprise_live.model.store import ModelFile
 from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import read_melody, read_usable, split
 from surprise_live.training.evaluation import mean_bits
-from surprise_live.training.loop import Trainer
-from surprise_live.training.recipe import PRESETS
-from surprise_live.training.run import finished_model, first_course, set_up
+from surprise_live.training.loop import Trainer, seeded_task, set_up
 from surprise_live.training.streams import WINDOW
 
 KINDS = ("lstm", "transformer")
@@ -30,13 +28,14 @@ def train(files: dict[str, Path], minutes: float, bfloat16: bool) -> None:
     set_up("cpu", threads=1)
     training, validation = split(read_usable(find_files([DATA / "train"]), read_melody), None)
     for kind, file in files.items():
-        recipe = replace(PRESETS[kind], minutes=minutes, bfloat16=bfloat16)
+        preset = plugins.load("preset", kind)()
+        recipe = replace(preset.recipe, minutes=minutes, bfloat16=bfloat16)
         # The loop validates on a token few, so that the time goes on training.
-        course = first_course(training, validation[:2], recipe, None)
-        trainer = Trainer(course, recipe)
+        task = seeded_task(preset, training, validation[:2], recipe)
+        trainer = Trainer(task, recipe)
         trainer.run(validations=1, clock=time.process_time)
-        trainer.standing.best_bits = mean_bits(course.network, validation)
-        finished_model(course, recipe, trainer.standing).save(file)
+        trainer.progress.best_bits = mean_bits(task.network, validation)
+        trainer.model_file().save(file)
 
 
 def row(model: ModelFile) -> dict[str, object]:

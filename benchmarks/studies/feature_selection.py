@@ -17,19 +17,18 @@ from benchmarks.studies import report
 from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.statistics import agreement
 from surprise_live.cli.console import say
-from surprise_live.model.thesis import FEATURES
 from surprise_live.sources.library import MusicFile, find_files
 from surprise_live.training.corpus import read_usable, split
-from surprise_live.training.loop import Trainer
-from surprise_live.training.recipe import PRESETS, Recipe
-from surprise_live.training.run import first_course, set_up
-from surprise_live.training.thesis_corpus import Line, distinct, read_line, stretches, with_keys
+from surprise_live.training.loop import Trainer, seeded_task, set_up
+from surprise_plugins.predictors.thesis.features import FEATURES
+from surprise_plugins.presets.thesis import ThesisPreset, ThesisRecipe
+from surprise_plugins.presets.thesis.corpus import Line, distinct, read_line, stretches, with_keys
 
 Features = tuple[str, ...]
 
 WIDTH, EVERY = 48, 4  # One file in EVERY is used.
 SMALL = replace(
-    PRESETS["thesis"], layers=1, lanes=16, epochs=5, learning_rate=0.02, dropout=0, anneal=True
+    ThesisPreset.recipe, layers=1, lanes=16, epochs=5, learning_rate=0.02, dropout=0, anneal=True
 )
 # The thesis took any gain. One small run is noisier than its three, so tiny gains are passed over.
 SMALLEST_GAIN = {"validation": 0.01, "listeners": 0.0}
@@ -103,7 +102,7 @@ def run(
     steps = list(search(list(FEATURES), merit, SMALLEST_GAIN[criterion]))
     path = [(step, trial(features)) for step, features in steps]
     tried = trial.cache_info().currsize
-    rows = [*path, ("The thesis's seven", trial(PRESETS["thesis"].features))]
+    rows = [*path, ("The thesis's seven", trial(ThesisPreset.recipe.features))]
     aim = (
         "the highest Spearman correlation with Manzara's listeners, as the thesis did, so that "
         "column is no longer a fair test"
@@ -125,15 +124,15 @@ def run(
     )
 
 
-def _try(recipe: Recipe, training: Sequence[Line], validation: Sequence[Line]) -> Trial:
-    course = first_course(training, validation, recipe, None)
-    trainer = Trainer(course, recipe)
+def _try(recipe: ThesisRecipe, training: Sequence[Line], validation: Sequence[Line]) -> Trial:
+    task = seeded_task(ThesisPreset(), training, validation, recipe)
+    trainer = Trainer(task, recipe)
     trainer.run(validations=1)
     ratings = material.read("human/manzara/ratings")
     chorales = [MusicFile(material.stimulus("manzara", name)) for name in ratings.stimulus.unique()]
-    bits = np.concatenate(course.surprisals([read_line(source) for source in chorales]))
+    bits = np.concatenate(task.surprisals([read_line(source) for source in chorales]))
     rho, slope, r2 = agreement(bits, ratings.human_bits.to_numpy())
-    return Trial(rho, bits.mean(), r2, slope, trainer.standing.best_bits)
+    return Trial(rho, bits.mean(), r2, slope, trainer.progress.best_bits)
 
 
 def _table(rows: Iterable[tuple[str, Sequence[float]]]) -> str:

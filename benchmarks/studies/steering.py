@@ -20,11 +20,11 @@ from surprise_live.ensemble import Ensemble
 from surprise_live.generation import Cue, Manner
 from surprise_live.generation.composing import Prompt
 from surprise_live.generation.curve import Curve
+from surprise_live.generation.scales import MODES
 from surprise_live.messages import Note
 from surprise_live.midi.reader import MidiFile
 from surprise_live.model.loading import load_predictor
 from surprise_live.plugins import Predictor
-from surprise_live.scales import MODES
 from surprise_live.scoring import Scoring
 from surprise_live.sources.library import find_files
 from surprise_plugins.generators.steered import Steered

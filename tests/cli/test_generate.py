@@ -6,8 +6,8 @@ from surprise_live.cli.generate import generate
 from surprise_live.errors import SurpriseError
 from surprise_live.events import SUSTAIN, Control, NoteOff, NoteOn
 from surprise_live.generation.curve import Curve
+from surprise_live.generation.scales import pitch_classes
 from surprise_live.midi.writer import to_midi_file
-from surprise_live.scales import pitch_classes
 from surprise_live.take import open_path
 from tests.support import SCALE, analyze, line, run, write_midi
 

@@ -10,9 +10,9 @@ from surprise_live.ensemble import Ensemble
 from surprise_live.events import NoteOff, NoteOn
 from surprise_live.generation import Cue, Manner, check_generator
 from surprise_live.generation.composing import Prompt
+from surprise_live.generation.scales import MODES
 from surprise_live.midi.reader import MidiFile
 from surprise_live.model.loading import load_predictor
-from surprise_live.scales import MODES
 from surprise_live.scoring import Scoring
 from surprise_plugins.generators.metre import PULSE, Metre, pulse_of
 from surprise_plugins.generators.steered import Steered

@@ -11,7 +11,6 @@ from surprise_live.model.store import BUNDLED, ModelFile
 from surprise_live.training.corpus import Melody
 from surprise_live.training.evaluation import surprisals
 from surprise_live.training.network import Network
-from surprise_live.training.weights import from_model_file, to_model_file
 
 
 def melody(seed, length=400):
@@ -27,7 +26,7 @@ def disagreement(model, precision, tune):
     played = [
         engine.note_on(*note).surprisal for note in zip(tune.pitches, tune.times, strict=True)
     ]
-    return np.abs(played - surprisals(from_model_file(model), [tune])[0])
+    return np.abs(played - surprisals(Network.from_model_file(model), [tune])[0])
 
 
 def test_note_by_note_in_float32_matches_torch_on_the_whole_melody():
@@ -41,7 +40,7 @@ def test_int8_is_close_to_torch():
 @pytest.mark.parametrize(("width", "layers"), [(5, 1), (33, 3), (64, 2)])
 def test_any_width_and_depth_plays(width, layers):
     torch.manual_seed(0)
-    model = to_model_file(Network(width, layers), {})
+    model = Network(width, layers).to_model_file({})
     assert disagreement(model, "float32", melody(2, 80)).max() < 0.001
     assert disagreement(model, "int8", melody(2, 80)).mean() < 0.02
 

@@ -52,7 +52,7 @@ def test_no_array_of_the_wrong_shape_reaches_a_kernel(tmp_path, name):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(store, "FORMAT_VERSION", 2)
+        future.setattr(store, "FORMAT_VERSION", store.FORMAT_VERSION + 1)
         ModelFile("lstm", {}).save(tmp_path / "next")
     with pytest.raises(SurpriseError, match="upgrade"):
         Engine(tmp_path / "next")

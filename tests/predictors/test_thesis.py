@@ -4,12 +4,12 @@ import torch
 
 from surprise_live import Engine, SurpriseError
 from surprise_live.conformance import check_predictor
-from surprise_live.model import thesis
 from surprise_live.model.store import ModelFile
-from surprise_live.training.recipe import Recipe
-from surprise_live.training.thesis_corpus import Line
-from surprise_live.training.thesis_course import ThesisCourse
 from surprise_plugins.predictors.thesis import Thesis
+from surprise_plugins.predictors.thesis import features as thesis
+from surprise_plugins.presets.thesis import ThesisRecipe
+from surprise_plugins.presets.thesis.corpus import Line
+from surprise_plugins.presets.thesis.task import ThesisTask
 
 EVERYTHING = tuple(thesis.FEATURES)
 
@@ -25,10 +25,10 @@ def tune(length=90):
 
 def untrained(features=EVERYTHING, width=12, layers=2):
     torch.manual_seed(0)
-    course = ThesisCourse([tune()], [], Recipe(width=width, layers=layers, features=features))
-    for array in course.network.parameters():  # Large, so that a wrong input shows.
+    task = ThesisTask([tune()], [], ThesisRecipe(width=width, layers=layers, features=features))
+    for array in task.network.parameters():  # Large, so that a wrong input shows.
         torch.nn.init.normal_(array, std=0.5)
-    return course
+    return task
 
 
 def predictor(features=EVERYTHING, **details):
@@ -121,9 +121,9 @@ def test_other_text_is_not_a_key(text):
     [(EVERYTHING, 20, 2), (("ioi", "pitch"), 7, 3), *(((name,), 5, 1) for name in EVERYTHING)],
 )
 def test_any_features_width_and_depth_play_as_in_torch(features, width, layers):
-    course = untrained(features, width, layers)
-    played = play(Thesis(course.model_file({})), tune())
-    assert played == pytest.approx(course.surprisals([tune()])[0], abs=0.001)
+    task = untrained(features, width, layers)
+    played = play(Thesis(task.model_file({})), tune())
+    assert played == pytest.approx(task.surprisals([tune()])[0], abs=0.001)
 
 
 @pytest.mark.parametrize("features", [EVERYTHING, ("pitch",)])

@@ -4,26 +4,27 @@ import torch
 
 from surprise_live import Engine, SurpriseError
 from surprise_live.conformance import check_predictor
-from surprise_live.model.layout import REACH
 from surprise_live.model.store import ModelFile
-from surprise_live.training.attention import Transformer as TorchTransformer
 from surprise_live.training.corpus import Melody
 from surprise_live.training.evaluation import surprisals
 from surprise_live.training.network import Network
-from surprise_live.training.recipe import PRESETS
-from surprise_live.training.weights import from_model_file, to_model_file
+from surprise_live.training.preset import Lstm
 from surprise_plugins.predictors.transformer import Transformer
 from surprise_plugins.predictors.transformer.cache import Cache
+from surprise_plugins.predictors.transformer.sizes import REACH
+from surprise_plugins.presets.transformer import TransformerPreset
+from surprise_plugins.presets.transformer.network import Transformer as TorchTransformer
+from surprise_plugins.presets.transformer.network import TransformerNetwork
 
 PITCHES = np.random.default_rng(0).integers(55, 75, 5 * REACH)
 
 
 def untrained(width=64, layers=2):
     torch.manual_seed(0)
-    network = Network(width, layers, kind="transformer")
+    network = TransformerNetwork(width, layers)
     for block in network.transformer.blocks:  # So that the furthest note in reach matters.
         torch.nn.init.normal_(block.lag_bias)
-    return to_model_file(network, {})
+    return network.to_model_file({})
 
 
 def play(engine, pitches, start=0):
@@ -33,7 +34,7 @@ def play(engine, pitches, start=0):
 @pytest.mark.parametrize(("width", "layers"), [(32, 1), (96, 3)])
 def test_note_by_note_matches_torch_on_the_whole_melody(width, layers):
     model, tune = untrained(width, layers), Melody("", "", PITCHES, np.arange(len(PITCHES)) / 2)
-    whole = surprisals(from_model_file(model), [tune])[0]
+    whole = surprisals(TransformerNetwork.from_model_file(model), [tune])[0]
     exact = play(Engine(Transformer(model, precision="float32"), all_notes=True), PITCHES)
     assert exact == pytest.approx(whole, abs=0.001)
     assert np.abs(play(Engine(Transformer(model), all_notes=True), PITCHES) - whole).mean() < 0.02
@@ -78,11 +79,12 @@ def test_a_zeroed_state_is_a_fresh_one():
 
 
 def test_the_preset_is_the_size_of_the_lstm():
-    def size(kind):
-        network = Network(PRESETS[kind].width, PRESETS[kind].layers, kind=kind)
+    def size(kind, recipe):
+        network = kind(recipe.width, recipe.layers)
         return sum(array.numel() for array in network.parameters())
 
-    assert size("transformer") == pytest.approx(size("lstm"), rel=0.05)
+    lstm = size(Network, Lstm.recipe)
+    assert size(TransformerNetwork, TransformerPreset.recipe) == pytest.approx(lstm, rel=0.05)
 
 
 def test_without_a_file_it_says_how_to_make_one():

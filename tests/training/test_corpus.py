@@ -4,7 +4,7 @@ import pytest
 from surprise_live import SurpriseError
 from surprise_live.sources.library import MusicFile, find_files
 from surprise_live.training.corpus import Melody, read_melody, split
-from surprise_live.training.thesis_corpus import distinct, read_line, stretches
+from surprise_plugins.presets.thesis.corpus import distinct, read_line, stretches
 from tests.support import SCALE, line, write_midi
 
 

@@ -12,10 +12,10 @@ from surprise_live import Engine, SurpriseError
 from surprise_live.model.store import ModelFile
 from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import read_melody, split
-from surprise_live.training.loop import Trainer
+from surprise_live.training.loop import Trainer, seeded_task
 from surprise_live.training.played import played_bits
-from surprise_live.training.recipe import PRESETS, Recipe
-from surprise_live.training.run import first_course
+from surprise_live.training.preset import Lstm, Recipe
+from surprise_plugins.presets.thesis import ThesisPreset
 from tests.support import COMMAND, PATIENCE, line, run, write_midi
 
 TINY = "--width", 8, "--layers", 1, "--threads", 1
@@ -69,7 +69,7 @@ def test_the_thesis_preset_takes_any_features_and_can_be_adapted(train, out):
 
 
 def test_the_thesis_preset_is_the_published_recipe():
-    recipe = PRESETS["thesis"]
+    recipe = ThesisPreset.recipe
     assert (recipe.layers, recipe.width, recipe.dropout, recipe.lanes) == (2, 1024, 0.5, 128)
     assert (recipe.epochs, recipe.learning_rate, recipe.gradient_limit) == (8, 0.001, 5)
 
@@ -117,19 +117,19 @@ def test_a_seed_repeats(train, out):
 def test_a_seed_repeats_the_streams_too(tunes):
     def digest(seed):
         recipe = Recipe(width=8, layers=1, lanes=2, epochs=1, seed=seed)
-        course = first_course(*held_out(tunes), recipe, None)
-        Trainer(course, recipe).run(validations=1)
-        return course.model_file({}).digest()
+        task = seeded_task(Lstm(), *held_out(tunes), recipe)
+        Trainer(task, recipe).run(validations=1)
+        return task.model_file({}).digest()
 
     assert digest(1) == digest(1) != digest(2)
 
 
 def test_a_time_budget_ends_the_run(tunes):
     recipe = Recipe(width=8, layers=1, lanes=2, epochs=1e6, minutes=1)
-    trainer = Trainer(first_course(*held_out(tunes), recipe, None), recipe)
-    trainer.run(clock=lambda: 10 * trainer.standing.steps)
-    assert (trainer.standing.steps, trainer.standing.done) == (6, 1)
-    assert trainer.standing.best_bits < trainer.standing.first_bits
+    trainer = Trainer(seeded_task(Lstm(), *held_out(tunes), recipe), recipe)
+    trainer.run(clock=lambda: 10 * trainer.progress.steps)
+    assert (trainer.progress.steps, trainer.progress.done) == (6, 1)
+    assert trainer.progress.best_bits < trainer.progress.first_bits
 
 
 def test_ctrl_c_keeps_the_run_and_resume_finishes_it(train, tunes, out):
@@ -175,7 +175,7 @@ def test_it_does_not_overwrite(tunes, out):
         (["--preset", "idyom", "--epochs", 2], "--epochs does not go with --preset idyom"),
         (["--preset", "transformer", "--width", 40], "multiple of 32"),
         (["--feature", "pitch"], "--feature does not go with --preset lstm"),
-        (["--viewpoint", "cpint"], "--viewpoint does not go with a network"),
+        (["--viewpoint", "cpint"], "--viewpoint does not go with --preset lstm"),
         (["--from", "lstm", "--width", 8], "--width does not go with --from"),
         (["--from", "lstm", "--preset", "thesis"], "is of the lstm preset"),
         (["--from", "idyom"], "cannot be trained further"),

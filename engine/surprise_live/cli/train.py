@@ -1,36 +1,42 @@
 """`train`: make a model from MIDI files, or adapt one to them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 from click import option
 
 from surprise_live.cli import options
 from surprise_live.cli.console import complain, progress_bar, say
+from surprise_live.cli.plugin_options import CommandWithPlugins, names_of, refuse
 from surprise_live.errors import SurpriseError, require_package, suggest
 from surprise_live.files import check_new
-from surprise_live.training.recipe import ADAPTING, PRESETS, Recipe
+from surprise_live.training.preset import CountingPreset, NetworkPreset, Preset, Recipe
 
 if TYPE_CHECKING:
     from surprise_live.model.store import ModelFile
     from surprise_live.sources.library import MusicFile
-    from surprise_live.training.corpus import AnyMelody
-    from surprise_live.training.loop import Standing, Trainer
+    from surprise_live.training.loop import Progress, Trainer
 
 _SHARE = options.Number(0, 1, max_open=True)
+_DEFAULT_PRESET = "lstm"
 _MOST_COMPLAINTS = 20
-_COUNTING_OPTIONS = {"viewpoints", "memory"}  # For trainer plugins; the rest are for networks.
+_RUN_OPTIONS = {"base", "resume", "device", "threads"}  # A network's, besides its recipe's.
 
 
-@click.command()
+class _PresetOption(click.Option):
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        self.help = f"{', '.join(_preset_names())}.  [default: {_DEFAULT_PRESET}]"
+        return super().get_help_record(ctx)
+
+
+@click.command(cls=CommandWithPlugins, kind="preset")
 @click.argument("paths", nargs=-1, required=True, type=options.FILE)
 @option("--out", type=options.FILE, required=True, help="The model file to write.")
-@option("--preset", metavar="NAME", help="lstm, transformer, thesis or idyom.  [default: lstm]")
-@option("--from", "base", metavar="NAME|FILE", help="Adapt this model; the bundled one is lstm.")
+@option("--preset", "name", cls=_PresetOption, metavar="NAME")
+@option("--from", "base", metavar="NAME|FILE", help="Adapt this model: a file, or a bundled one.")
 @option("--resume", is_flag=True, help="Carry on from the checkpoint beside --out.")
 @options.overwrite
 @option("--minutes", type=options.POSITIVE, help="Finish within this time budget.")
@@ -56,17 +62,10 @@ _COUNTING_OPTIONS = {"viewpoints", "memory"}  # For trainer plugins; the rest ar
 @option(
     "--bfloat16", is_flag=True, help="Twice as fast on processors that have it, slow on others."
 )
-@option("--feature", "features", multiple=True, metavar="NAME", help="thesis: an input; repeats.")
-@option(
-    "--viewpoint", "viewpoints", multiple=True, metavar="A[+B]", help="idyom: a viewpoint; repeats."
-)
-@option(
-    "--memory", type=click.Choice(["both", "long", "short"]), help="idyom: the memories to use."
-)
 def train(
     paths: tuple[Path, ...],
     out: Path,
-    preset: str | None,
+    name: str | None,
     overwrite: bool,
     validation: float | None,
     **typed: Any,
@@ -77,28 +76,34 @@ def train(
     if str(out) in plugins.installed("predictor"):
         raise SurpriseError(f"--model {out} means a built-in model; write to {out}.safetensors")
     check_new(out, overwrite=overwrite)
-    given, known = options.given(typed), [*PRESETS, *plugins.installed("trainer")]
-    if preset not in (None, *known):
-        raise SurpriseError(f"there is no preset {preset!r}; {suggest(str(preset), known)}")
-    if preset is None or preset in PRESETS:
-        _refuse(given.keys() & _COUNTING_OPTIONS, "a network")
-        _train_network(paths, out, preset, overwrite, validation, **given)
-    else:
-        _refuse(given.keys() - _COUNTING_OPTIONS, f"--preset {preset}")
-        _count(paths, out, partial(plugins.load("trainer", preset), **given), validation)
+    given, model = options.given(typed), None
+    preset = _preset(name or _DEFAULT_PRESET)
+    if isinstance(preset, CountingPreset):
+        refuse(given.keys() - names_of(preset), f"--preset {name}")
+        _count(preset, paths, out, validation, given)
+        return
+    if "base" in given:
+        preset, model = _base_model(given["base"])
+        if name not in (None, model.kind):
+            raise click.UsageError(f"The model given with --from is of the {model.kind} preset.")
+        name = model.kind
+    run = {key: given.pop(key) for key in given.keys() & _RUN_OPTIONS}
+    recipe = _recipe(preset, name or _DEFAULT_PRESET, given, adapting=model is not None)
+    _train_network(preset, recipe, model, paths, out, overwrite, validation, **run)
 
 
 def _train_network(
+    preset: NetworkPreset,
+    recipe: Recipe,
+    base_model: "ModelFile | None",
     paths: Iterable[Path],
     out: Path,
-    preset: str | None,
     overwrite: bool,
     validation: float | None,
     base: str | None = None,
     resume: bool = False,
     device: str | None = None,
     threads: int | None = None,
-    **given: Any,
 ) -> None:
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     if checkpoint.exists() and not (resume or overwrite):
@@ -106,89 +111,133 @@ def _train_network(
     if resume and not checkpoint.exists():
         raise SurpriseError(f"there is no {checkpoint}; start again without --resume")
     require_package("torch", "training")
-    model = _base_model(base) if base else None
-    recipe = _recipe(preset, model, given)
 
-    from surprise_live.training import corpus, run, thesis_corpus
-    from surprise_live.training.loop import Trainer
+    from surprise_live.training.loop import Trainer, seeded_task, set_up
 
-    where = run.set_up(device, threads)
-    melodies: Sequence[corpus.Melody]
-    if recipe.kind == "thesis":
-        lines = _read(paths, thesis_corpus.read_line)
-        melodies = thesis_corpus.distinct(lines)
-        say(f"left out {len(lines) - len(melodies):,} copies")
-    else:
-        melodies = _read(paths, corpus.read_melody)
-    course = run.first_course(*_split(melodies, validation), recipe, model)
-    course.network.to(where)
-    trainer = Trainer(course, recipe, checkpoint)
+    where = set_up(device, threads)
+    task = seeded_task(preset, *_examples(preset, paths, validation), recipe, base_model)
+    task.model_file({}).check_storable()  # A network that is too large is refused before its run.
+    task.network.to(where)
+    trainer = Trainer(task, recipe, checkpoint)
     if resume:
         trainer.resume(checkpoint)
-        say(f"resuming at {trainer.standing.done:.0%}")
+        say(f"resuming at {trainer.progress.done:.0%}")
     try:
         _watch(trainer)
     except KeyboardInterrupt:
         say("stopped; add --resume to the same command to carry on")
         raise
-    run.finished_model(course, recipe, trainer.standing, base).save(out)
+    _write(preset, trainer.model_file(base), out)
     checkpoint.unlink(missing_ok=True)
-    before, after = trainer.standing.first_bits, trainer.standing.best_bits
+    before, after = trainer.progress.first_bits, trainer.progress.best_bits
     say(f"held-out bits a note: {before:.3f} before, {after:.3f} after; wrote {out}")
     if after >= before:
         complain("it never did better on the held-out music, so the starting weights were kept")
 
 
 def _count(
-    paths: Iterable[Path], out: Path, fit: "Callable[..., ModelFile]", validation: float | None
+    preset: CountingPreset,
+    paths: Iterable[Path],
+    out: Path,
+    validation: float | None,
+    given: dict[str, Any],
 ) -> None:
     from surprise_live.model.loading import load_predictor
-    from surprise_live.training.corpus import read_melody
     from surprise_live.training.played import played_bits
 
-    training, held_out = _split(_read(paths, read_melody), validation)
-    fit(training).save(out)
+    training, held_out = _examples(preset, paths, validation)
+    _write(preset, preset.fit(training, **given), out)
     bits = played_bits(load_predictor(str(out.absolute())), held_out)
     say(f"held-out bits a note: {bits:.3f}; wrote {out}")
 
 
-def _base_model(base: str) -> "ModelFile":
+def _write(preset: Preset, model: "ModelFile", out: Path) -> None:
+    preset.check_model(model.as_stored(), "the trained model")
+    model.save(out)
+
+
+def _preset_names() -> list[str]:
     from surprise_live import plugins
-    from surprise_live.model.loading import DEFAULT_MODEL, load_model_file, load_predictor
 
-    has_file = base == DEFAULT_MODEL or base not in plugins.installed("predictor")
-    model = load_model_file(base) if has_file else None
-    if model is None or model.kind not in PRESETS:
+    return sorted({*plugins.installed("preset"), *plugins.installed("trainer")})
+
+
+def _preset(name: str) -> CountingPreset | NetworkPreset:
+    from surprise_live import plugins
+
+    if name not in _preset_names():
+        raise SurpriseError(f"there is no preset {name!r}; {suggest(name, _preset_names())}")
+    if name in plugins.installed("preset"):
+        return cast(CountingPreset | NetworkPreset, plugins.load("preset", name)())
+    return _FunctionPreset(plugins.load("trainer", name))
+
+
+class _FunctionPreset(CountingPreset):
+    """A trainer: a bare `fit`, which may be given the options of any preset that counts."""
+
+    def __init__(self, fit: "Callable[..., ModelFile]") -> None:
+        self._fit = fit
+        counting = [each for each in train.plugins.values() if isinstance(each, CountingPreset)]
+        self.options = [option for preset in counting for option in preset.options]
+
+    def fit(self, training: Sequence[Any], **options: Any) -> "ModelFile":
+        return self._fit(training, **options)
+
+
+def _base_model(base: str) -> "tuple[NetworkPreset, ModelFile]":
+    """What `--from` names, and the preset that trains it."""
+    from surprise_live import plugins
+    from surprise_live.model.loading import load_model_file
+
+    adaptable = {
+        name: preset
+        for name, preset in train.plugins.items()
+        if isinstance(preset, NetworkPreset) and preset.adapting is not None
+    }
+    bundled = {name: path for name, preset in adaptable.items() if (path := preset.bundled())}
+    has_file = base in bundled or base not in plugins.installed("predictor")
+    model = load_model_file(str(bundled.get(base, base))) if has_file else None
+    if model is None or model.kind not in adaptable:
+        names = ", ".join(bundled)
         raise SurpriseError(
-            f"{base} cannot be trained further; give --from {DEFAULT_MODEL} or a network's file"
+            f"{base} cannot be trained further; give --from {names} or a network's file"
         )
-    load_predictor(base)  # Refuses one that is not whole.
-    return model
+    adaptable[model.kind].check_model(model, base)
+    return adaptable[model.kind], model
 
 
-def _recipe(preset: str | None, base: "ModelFile | None", given: dict[str, Any]) -> Recipe:
-    from surprise_live.model import layout, thesis
-
-    if base:
-        _refuse(given.keys() & {"width", "layers", "features"}, "--from, whose model keeps its own")
-        if preset not in (None, base.kind):
-            raise click.UsageError(f"The model given with --from is of the {base.kind} preset.")
-        return replace(PRESETS[base.kind], **ADAPTING | given)
-    recipe = replace(PRESETS[preset or "lstm"], **given)
-    if recipe.kind != thesis.KIND:
-        _refuse(given.keys() & {"features"}, f"--preset {recipe.kind}")
-    if recipe.kind == "transformer" and recipe.width % layout.HEAD:
-        raise click.UsageError(f"A transformer's --width must be a multiple of {layout.HEAD}.")
-    thesis.columns(recipe.features)  # Refuses a mistyped one before the files are read.
+def _recipe(preset: NetworkPreset, name: str, given: dict[str, Any], *, adapting: bool) -> Recipe:
+    refuse(given.keys() - {field.name for field in fields(preset.recipe)}, f"--preset {name}")
+    if adapting:
+        refuse(given.keys() & preset.architecture, "--from, whose model keeps its own")
+        given = {**(preset.adapting or {}), **given}
+    recipe = replace(preset.recipe, **given)
+    preset.check_recipe(recipe)
     return recipe
 
 
-def _refuse(names: set[str], what: str) -> None:
-    if flags := [parameter.opts[0] for parameter in train.params if parameter.name in names]:
-        raise click.UsageError(f"{flags[0]} does not go with {what}.")
+def _examples(
+    preset: Preset, paths: Iterable[Path], share: float | None
+) -> tuple[list[Any], list[Any]]:
+    """Those to train on, and those held out."""
+    from surprise_live.training.corpus import split, unheard
+
+    def size(examples: list[Any]) -> str:
+        notes = sum(len(example.pitches) for example in examples)
+        return f"{len(examples):,} {preset.examples} ({notes:,} notes)"
+
+    read = _read(paths, preset.read)
+    distinct = preset.without_copies(read)
+    if len(distinct) < len(read):
+        say(f"left out {len(read) - len(distinct):,} copies")
+    training, held_out = split(distinct, share)
+    say(f"training on {size(training)}; holding out {size(held_out)}")
+    if not unheard(held_out, training):
+        complain("everything held out is a copy of something trained on, so its bits will flatter")
+    return training, held_out
 
 
-def _read(paths: Iterable[Path], read: "Callable[[MusicFile], AnyMelody]") -> "list[AnyMelody]":
+def _read(paths: Iterable[Path], read: "Callable[[MusicFile], Any]") -> list[Any]:
     from surprise_live.sources.library import find_files
     from surprise_live.training.corpus import read_usable
 
@@ -203,40 +252,24 @@ def _read(paths: Iterable[Path], read: "Callable[[MusicFile], AnyMelody]") -> "l
             complain(f"{source.name}: left out: {error}")
 
     with progress_bar() as bar:
-        melodies = read_usable(bar.track(named + sources, description="Reading"), read, leave_out)
+        examples = read_usable(bar.track(named + sources, description="Reading"), read, leave_out)
     if len(left_out) > _MOST_COMPLAINTS:
         complain(f"left out {len(left_out) - _MOST_COMPLAINTS:,} more files")
-    return melodies
-
-
-def _split(
-    melodies: "Sequence[AnyMelody]", share: float | None
-) -> "tuple[list[AnyMelody], list[AnyMelody]]":
-    from surprise_live.training.corpus import split, unheard
-
-    training, held_out = split(melodies, share)
-    say(f"training on {_size(training)}; holding out {_size(held_out)}")
-    if not unheard(held_out, training):
-        complain("every held-out melody is a copy of a training one, so its bits will flatter")
-    return training, held_out
+    return examples
 
 
 def _watch(trainer: "Trainer") -> None:
     with progress_bar() as bar:
         task, validations = bar.add_task("Training", total=1), 0
 
-        def report(standing: "Standing") -> None:
+        def report(progress: "Progress") -> None:
             nonlocal validations
-            bar.update(task, completed=standing.done)
-            if standing.validations > validations:
-                validations = standing.validations
+            bar.update(task, completed=progress.done)
+            if progress.validations > validations:
+                validations = progress.validations
                 say(
-                    f"{standing.done:4.0%} {standing.seconds / 60:6.1f} min  bits a note: training "
-                    f"{standing.training_bits:.3f}, held out {standing.validation_bits:.3f}"
+                    f"{progress.done:4.0%} {progress.seconds / 60:6.1f} min  bits a note: training "
+                    f"{progress.training_bits:.3f}, held out {progress.validation_bits:.3f}"
                 )
 
         trainer.run(report)
-
-
-def _size(melodies: "list[AnyMelody]") -> str:
-    return f"{len(melodies):,} melodies ({sum(len(m.pitches) for m in melodies):,} notes)"

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from surprise_live.conformance import require
 from surprise_live.events import Byte, NoteOn
-from surprise_live.scales import pitch_classes
+from surprise_live.generation.scales import pitch_classes
 from surprise_live.scoring import Table
 from surprise_live.scoring.engine import Engine
 

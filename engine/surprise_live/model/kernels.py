@@ -14,6 +14,9 @@ from surprise_live.model.matrix import Matrix, multiply_add, pack, scratch_for
 
 Floats = NDArray[np.float32]
 
+# Predictors spread this share of belief evenly over all outcomes, so that none is impossible.
+FLOOR = 1e-5
+
 _TANH_ABOVE = np.array([1, 2145, 675675, 64324260, 1964187225, 13749310575], np.float32)
 _TANH_BELOW = np.array([66, 45045, 7567560, 413513100, 6547290750, 13749310575], np.float32)
 

@@ -15,12 +15,16 @@ def load_predictor(model: str) -> Predictor:
     """`model` is the name of a predictor plugin, or the path of a model file."""
     if model in plugins.installed("predictor"):
         return cast(Predictor, plugins.load("predictor", model)())
-    file = load_model_file(model)
+    return start_predictor(load_model_file(model), model)
+
+
+def start_predictor(file: ModelFile, name: str) -> Predictor:
+    """The predictor of the file's kind. An error calls the file `name`."""
     try:
         return cast(Predictor, plugins.load("predictor", file.kind)(file))
     except (KeyError, IndexError, ValueError) as error:
         raise SurpriseError(
-            f"{model} is not a whole {file.kind} model ({reason(error)}); train or import it again"
+            f"{name} is not a whole {file.kind} model ({reason(error)}); train or import it again"
         ) from error
 
 

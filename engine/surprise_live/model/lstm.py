@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel, specialise
 from surprise_live.model import kernels
-from surprise_live.model.ends import Ends, NetworkPredictor, embed, predict
 from surprise_live.model.information import entropy
 from surprise_live.model.kernels import Floats, Stack, StackState
+from surprise_live.model.network import FeatureWeights, NetworkPredictor, embed, predict
 from surprise_live.model.store import BUNDLED, ModelFile
 
 
@@ -24,7 +24,7 @@ class LstmPredictor(NetworkPredictor):
         super().__init__(model, embedding=model.arrays["lstm.weight_ih_l0"].shape[-1])
 
         state = self._cells, self._state
-        arrays = self._ends, self._stack, *state, self._inputs
+        arrays = self._weights, self._stack, *state, self._inputs
         self._observe = specialise(_observe, *arrays, 60, 0.0, self._opening)
         self._prepare = specialise(kernels.prepare, self._stack, self._cells)
         self._copy_state = specialise(_copy_state, *state, *state)
@@ -44,7 +44,7 @@ class LstmPredictor(NetworkPredictor):
             self.prepare()
         blank = np.empty(PITCHES) if self._blank is None else self._blank
         self._entropy = self._observe(
-            self._ends, self._stack, self._cells, self._state, self._inputs, pitch, time, blank
+            self._weights, self._stack, self._cells, self._state, self._inputs, pitch, time, blank
         )
         self.probabilities, self._blank, self._prepared = blank, None, False
 
@@ -67,7 +67,7 @@ class LstmPredictor(NetworkPredictor):
 
 @kernel
 def _observe(
-    ends: Ends,
+    weights: FeatureWeights,
     stack: Stack,
     cells: StackState,
     states: NDArray[np.void],
@@ -76,9 +76,9 @@ def _observe(
     time: float,
     probabilities: NDArray[np.float64],
 ) -> float:
-    embed(ends, states[0], pitch, time, inputs)
+    embed(weights, states[0], pitch, time, inputs)
     kernels.step(stack, cells, inputs)
-    predict(ends, states[0], pitch, cells.readout, probabilities)
+    predict(weights, states[0], pitch, cells.readout, probabilities)
     return entropy(probabilities)
 
 

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from surprise_live.errors import SurpriseError, reason, suggest
 from surprise_live.events import Event
 from surprise_live.messages import Chord, Expectation, Key, Message, Note, Pedal, Reset
-from surprise_live.model.information import entropy
 
 if TYPE_CHECKING:
     from surprise_live.live.settings import Settings
@@ -46,7 +45,7 @@ class Predictor(Protocol):
 
     def entropy(self) -> float:
         """Of `probabilities`, in bits."""
-        return entropy(self.probabilities)
+        return float(-(self.probabilities * np.log2(self.probabilities)).sum())
 
     def timing_probability(self, time: float) -> float | None:
         """The probability of the gap from the last note to `time`, if the model has one."""

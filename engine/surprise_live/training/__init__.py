@@ -1,1 +1,1 @@
-"""Training: the only part of the package that imports torch."""
+"""Training: the only part of the engine that imports torch."""

@@ -1,11 +1,11 @@
-"""Melodies to learn from, and their split by piece."""
+"""Examples to learn from, and their split by piece."""
 
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,18 @@ _PART_OF_A_PIECE = re.compile(r"(_part\d+)?(__\d+)?$")
 _OPENING_NOTES = 16
 
 
+class Example(Protocol):
+    """What a preset reads from one file. This much is needed to count it and to split by piece."""
+
+    @property
+    def piece(self) -> str:
+        """As `provenance` gives it."""
+
+    @property
+    def pitches(self) -> NDArray[np.integer]:
+        """Of the notes to be predicted, in order."""
+
+
 @dataclass(frozen=True, slots=True)
 class Melody:
     collection: str  # The zip or folder that it came from.
@@ -30,7 +42,7 @@ class Melody:
     times: NDArray[np.float64]
 
 
-AnyMelody = TypeVar("AnyMelody", bound=Melody)
+AnyExample = TypeVar("AnyExample", bound=Example)
 
 
 def read_melody(source: MusicFile) -> Melody:
@@ -43,16 +55,16 @@ def read_melody(source: MusicFile) -> Melody:
 
 def read_usable(
     sources: Iterable[MusicFile],
-    read: Callable[[MusicFile], AnyMelody],
+    read: Callable[[MusicFile], AnyExample],
     left_out: Callable[[MusicFile, SurpriseError], None] = lambda source, error: None,
-) -> list[AnyMelody]:
-    melodies = []
+) -> list[AnyExample]:
+    examples = []
     for source in sources:
         try:
-            melodies.append(read(source))
+            examples.append(read(source))
         except SurpriseError as error:
             left_out(source, error)
-    return melodies
+    return examples
 
 
 def provenance(source: MusicFile) -> tuple[str, str]:
@@ -63,28 +75,28 @@ def provenance(source: MusicFile) -> tuple[str, str]:
 
 
 def split(
-    melodies: Sequence[AnyMelody], share: float | None
-) -> tuple[list[AnyMelody], list[AnyMelody]]:
-    """Training and validation melodies, with no piece on both sides.
+    examples: Sequence[AnyExample], share: float | None
+) -> tuple[list[AnyExample], list[AnyExample]]:
+    """Training and validation examples, with no piece on both sides.
 
     Pieces are ranked by a hash of their name, so the split does not move with the seed. A held-out
-    melody that opens with the same intervals as a training one is a copy, and is dropped,
+    example that opens with the same intervals as a training one is a copy, and is dropped,
     unless that would leave none.
     """
-    pieces = sorted({melody.piece for melody in melodies}, key=_hash)
+    pieces = sorted({example.piece for example in examples}, key=_hash)
     if len(pieces) < 2:
         raise SurpriseError("training needs two pieces or more, to hold one out; add MIDI files")
     if share is None:  # About fifty pieces, within reason.
         share = min(max(50 / len(pieces), 0.04), 0.2)
     held_out = set(pieces[: min(max(1, round(share * len(pieces))), len(pieces) - 1)])
-    training = [melody for melody in melodies if melody.piece not in held_out]
-    validation = [melody for melody in melodies if melody.piece in held_out]
+    training = [example for example in examples if example.piece not in held_out]
+    validation = [example for example in examples if example.piece in held_out]
     return training, unheard(validation, training) or validation
 
 
-def unheard(melodies: Sequence[AnyMelody], training: Sequence[AnyMelody]) -> list[AnyMelody]:
-    seen = {_opening(melody) for melody in training}
-    return [melody for melody in melodies if _opening(melody) not in seen]
+def unheard(examples: Sequence[AnyExample], training: Sequence[AnyExample]) -> list[AnyExample]:
+    seen = {_opening(example) for example in training}
+    return [example for example in examples if _opening(example) not in seen]
 
 
 def opening_distribution(melodies: Iterable[Melody]) -> NDArray[np.float64]:
@@ -96,19 +108,9 @@ def opening_distribution(melodies: Iterable[Melody]) -> NDArray[np.float64]:
     return np.asarray(trust * counts / counts.sum() + (1 - trust) * blurred / blurred.sum())
 
 
-def running_keys(finder: Any, melody: Melody) -> NDArray[np.int64]:
-    """What a KeyFinder believes after each note: the tonic, plus 12 if the key is minor."""
-    finder.reset()
-    keys = np.empty_like(melody.pitches)
-    for note, pitch in enumerate(melody.pitches.tolist()):
-        finder.observe(pitch, melody.times.item(note))
-        keys[note] = finder.key
-    return keys
-
-
 def _hash(piece: str) -> bytes:
     return hashlib.sha256(piece.encode()).digest()
 
 
-def _opening(melody: Melody) -> bytes:
-    return np.diff(melody.pitches[:_OPENING_NOTES]).tobytes()
+def _opening(example: Example) -> bytes:
+    return np.diff(example.pitches[:_OPENING_NOTES]).tobytes()

@@ -1,6 +1,6 @@
 """Scoring whole melodies in torch, as the Engine would score them one note at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,12 +8,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from surprise_live.model.layout import FLOOR
+from surprise_live.model.kernels import FLOOR
 from surprise_live.training.batches import fresh_contexts, make_batch
-from surprise_live.training.corpus import AnyMelody, Melody
+from surprise_live.training.corpus import Melody
 from surprise_live.training.network import Network
+from surprise_live.training.task import score_in_groups
 
-_LANES, _WINDOW = 32, 64
+_WINDOW = 64
 
 
 @torch.no_grad()
@@ -21,20 +22,6 @@ def surprisals(network: Network, melodies: Sequence[Melody]) -> list[NDArray[np.
     """Bits for every note of each melody, the first included, with state reset between them."""
     network.eval()
     return score_in_groups(melodies, partial(_score_together, network))
-
-
-def score_in_groups(
-    melodies: Sequence[AnyMelody], score: Callable[[list[AnyMelody]], NDArray[np.float64]]
-) -> list[NDArray[np.float64]]:
-    """`score` is given melodies of like length, and returns bits of shape (notes, melodies)."""
-    by_length = sorted(range(len(melodies)), key=lambda index: len(melodies[index].pitches))
-    scored = {}
-    for start in range(0, len(melodies), _LANES):
-        group = by_length[start : start + _LANES]
-        bits = score([melodies[index] for index in group])
-        for lane, index in enumerate(group):
-            scored[index] = bits[: len(melodies[index].pitches), lane]
-    return [scored[index] for index in range(len(melodies))]
 
 
 def mean_bits(network: Network, melodies: Sequence[Melody]) -> float:

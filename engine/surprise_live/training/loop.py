@@ -1,10 +1,8 @@
 """The training loop, with checkpoints."""
 
-import io
 import math
-import pickle
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,20 +12,42 @@ import torch
 from torch import Tensor
 
 from surprise_live.errors import SurpriseError
-from surprise_live.files import write_whole
-from surprise_live.training.course import Course
-from surprise_live.training.recipe import Recipe
+from surprise_live.model.store import ModelFile
+from surprise_live.training import checkpoint
+from surprise_live.training.preset import NetworkPreset, Recipe
+from surprise_live.training.task import Task
 
-CHECKPOINT_VERSION = 1
 _VALIDATIONS = 20
 _CHECKPOINT_SECONDS = 60
 _WARM_UP = 0.01
 _FEWEST_STEPS = 20
 _SMOOTHING = 50  # Steps over which the training bits are averaged.
+_DIVERGED = "training diverged; lower --learning-rate"
+
+
+def set_up(device: str | None, threads: int | None) -> torch.device:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise SurpriseError("torch sees no CUDA device; use --device cpu")
+    if threads:
+        torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    return torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+def seeded_task(
+    preset: NetworkPreset,
+    training: Sequence[Any],
+    validation: Sequence[Any],
+    recipe: Recipe,
+    base: ModelFile | None = None,
+) -> Task:
+    """The preset's task, with first weights that follow from the recipe's seed."""
+    torch.manual_seed(recipe.seed)
+    return preset.task(training, validation, recipe, base)
 
 
 @dataclass
-class Standing:
+class Progress:
     """How far a run has come."""
 
     steps: int = 0
@@ -41,117 +61,123 @@ class Standing:
 
 
 class Trainer:
-    """Trains a course's network in place, and leaves it with the weights that validated best."""
+    """Trains a task's network in place, and leaves it with the weights that validated best."""
 
-    def __init__(self, course: Course, recipe: Recipe, checkpoint: Path | None = None) -> None:
-        self.standing = Standing()
-        self._course, self._recipe, self._checkpoint = course, recipe, checkpoint
-        self._network = course.network
+    def __init__(self, task: Task, recipe: Recipe, save_to: Path | None = None) -> None:
+        self.progress = Progress()
+        self._task, self._recipe, self._save_to = task, recipe, save_to
+        self._network = task.network
         self._device = next(self._network.parameters()).device
-        self._steps = max(_FEWEST_STEPS, recipe.epochs * course.steps_per_epoch)
+        self._steps = max(_FEWEST_STEPS, recipe.epochs * task.steps_per_epoch)
         self._best: dict[str, Tensor] = {}
-        self._optimiser = torch.optim.AdamW(
-            self._network.parameters(),
-            weight_decay=recipe.weight_decay,
-            betas=(0.9, recipe.beta2),
-            fused=True,
-        )
+        self._optimisers = task.optimisers(recipe)
+        self._peak_rates = [group["lr"] for group in self._parameter_groups()]
 
     def run(
         self,
-        report: Callable[[Standing], None] = lambda standing: None,
+        report: Callable[[Progress], None] = lambda progress: None,
         *,
         validations: int = _VALIDATIONS,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         """`clock` gives the seconds in which the recipe's minutes are counted."""
-        standing, recipe = self.standing, self._recipe
-        torch.manual_seed(recipe.seed + standing.steps)
-        losses = self._course.losses(np.random.default_rng([recipe.seed, standing.steps]))
+        progress, recipe = self.progress, self._recipe
+        torch.manual_seed(recipe.seed + progress.steps)
+        losses = self._task.losses(np.random.default_rng([recipe.seed, progress.steps]))
         saved = clock()
-        started = saved - standing.seconds
+        started = saved - progress.seconds
         try:
             if not self._best:
                 self._validate()
-                standing.first_bits, standing.validations = standing.validation_bits, 0
-            while standing.done < 1:
+                progress.first_bits, progress.validations = progress.validation_bits, 0
+            while progress.done < 1:
                 self._step(losses)
-                before = standing.done
-                standing.seconds = clock() - started
-                time_spent = standing.seconds / 60 / recipe.minutes if recipe.minutes else 0
-                standing.done = min(1, max(standing.steps / self._steps, time_spent))
-                if int(standing.done * validations) > int(before * validations):
+                before = progress.done
+                progress.seconds = clock() - started
+                time_spent = progress.seconds / 60 / recipe.minutes if recipe.minutes else 0
+                progress.done = min(1, max(progress.steps / self._steps, time_spent))
+                if int(progress.done * validations) > int(before * validations):
                     self._validate()
                 if clock() - saved > _CHECKPOINT_SECONDS:
                     self.save()
                     saved = clock()
-                report(standing)
+                report(progress)
         except KeyboardInterrupt:
             self.save()
             raise
+        if not self._best:
+            raise SurpriseError(_DIVERGED)
         self._network.load_state_dict(self._best)
 
+    def model_file(self, adapted_from: str | None = None) -> ModelFile:
+        """The network as it is now, with a note of how it was trained."""
+        details = {
+            "recipe": asdict(self._recipe) | self._task.architecture,
+            "adapted_from": adapted_from and Path(adapted_from).name,
+            "steps": self.progress.steps,
+            "validation_bits": self.progress.best_bits,
+        }
+        return self._task.model_file(details)
+
     def save(self) -> None:
-        if self._checkpoint is None:
+        if self._save_to is None:
             return
-        checkpoint = {
-            "version": CHECKPOINT_VERSION,
+        state = {
             "run": self._identity(),
-            "standing": asdict(self.standing),
+            "progress": asdict(self.progress),
             "network": self._network.state_dict(),
             "best": self._best,
-            "optimiser": self._optimiser.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
         }
-        torch.save(checkpoint, buffer := io.BytesIO())
-        write_whole(self._checkpoint, buffer.getvalue())
+        checkpoint.save(self._save_to, state)
 
     def resume(self, path: Path) -> None:
-        try:
-            checkpoint = torch.load(path, self._device, weights_only=True)
-            same_run = (
-                checkpoint["version"] == CHECKPOINT_VERSION
-                and checkpoint["run"] == self._identity()
-                and checkpoint["network"].keys() == self._network.state_dict().keys()
-            )
-        except (OSError, EOFError, KeyError, RuntimeError, pickle.UnpicklingError) as error:
-            raise SurpriseError(
-                f"{path} is missing or damaged; start again without --resume"
-            ) from error
-        if not same_run:
+        state = checkpoint.load(path, self._device)
+        same_network = state["network"].keys() == self._network.state_dict().keys()
+        if state["run"] != self._identity() or not same_network:
             raise SurpriseError(
                 f"{path} is from other files or another network; "
                 "repeat the first command with --resume"
             )
-        self.standing, self._best = Standing(**checkpoint["standing"]), checkpoint["best"]
-        self._network.load_state_dict(checkpoint["network"])
-        self._optimiser.load_state_dict(checkpoint["optimiser"])
+        if not all(array.isfinite().all() for array in state["best"].values()):
+            raise checkpoint.damaged(path)
+        self.progress, self._best = Progress(**state["progress"]), state["best"]
+        self._network.load_state_dict(state["network"])
+        for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
 
     def _identity(self) -> list[Any]:
-        return [self._course.notes, *self._course.shape.values()]
+        return [self._task.notes, *self._task.architecture.values()]
+
+    def _parameter_groups(self) -> list[dict[str, Any]]:
+        return [group for optimiser in self._optimisers for group in optimiser.param_groups]
 
     def _step(self, losses: Iterator[tuple[Tensor, Tensor]]) -> None:
-        standing, recipe = self.standing, self._recipe
+        progress, recipe = self.progress, self._recipe
         self._network.train()
         with torch.autocast(self._device.type, torch.bfloat16, enabled=recipe.bfloat16):
-            loss, pitch_loss = next(losses)
+            loss, nats = next(losses)
         self._network.zero_grad()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), recipe.gradient_limit)
 
-        schedule = min(0.05 + standing.done / _WARM_UP, 1 - standing.done) if recipe.anneal else 1
-        self._optimiser.param_groups[0]["lr"] = recipe.learning_rate * schedule
-        self._optimiser.step()
+        schedule = min(0.05 + progress.done / _WARM_UP, 1 - progress.done) if recipe.anneal else 1
+        for group, peak in zip(self._parameter_groups(), self._peak_rates, strict=True):
+            group["lr"] = peak * schedule
+        for optimiser in self._optimisers:
+            optimiser.step()
+        self._task.after_step(progress.done)
 
-        standing.steps += 1
-        bits = pitch_loss.item() / math.log(2)
+        progress.steps += 1
+        bits = nats.item() / math.log(2)
         if not math.isfinite(bits):
-            raise SurpriseError("training diverged; lower --learning-rate")
-        standing.training_bits += (bits - standing.training_bits) / min(standing.steps, _SMOOTHING)
+            raise SurpriseError(_DIVERGED)
+        progress.training_bits += (bits - progress.training_bits) / min(progress.steps, _SMOOTHING)
 
     def _validate(self) -> None:
-        standing = self.standing
-        standing.validation_bits = self._course.held_out_bits()
-        standing.validations += 1
-        if standing.validation_bits < standing.best_bits:
-            standing.best_bits = standing.validation_bits
+        progress = self.progress
+        progress.validation_bits = self._task.held_out_bits()
+        progress.validations += 1
+        if progress.validation_bits < progress.best_bits:
+            progress.best_bits = progress.validation_bits
             self._best = {name: array.clone() for name, array in self._network.state_dict().items()}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
 from surprise_live.generation import Manner
-from surprise_live.scales import MODES, pitch_classes
+from surprise_live.generation.scales import MODES, pitch_classes
 
 Floats = NDArray[np.float64]
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel
-from surprise_live.model.layout import FLOOR
+from surprise_live.model.kernels import FLOOR
 from surprise_live.plugins import Predictor
 
 Table = NDArray[np.float64]

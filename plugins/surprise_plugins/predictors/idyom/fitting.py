@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from surprise_live.jit import kernel
 from surprise_live.live.settings import convert
 from surprise_live.model.store import ModelFile
-from surprise_live.training.corpus import Melody, opening_distribution, running_keys
-from surprise_plugins.listeners.key import KeyFinder
+from surprise_live.training.corpus import Melody, opening_distribution
 from surprise_plugins.predictors.idyom import long_term, viewpoints
 from surprise_plugins.predictors.idyom.settings import Settings
+from surprise_plugins.predictors.running_key import running_keys
 
 KIND = "idyom"
 # A context is kept if it occurs once in this many notes, so a small corpus keeps them all and
@@ -41,7 +41,7 @@ def _describe(melody: Melody, links: viewpoints.Links) -> NDArray[np.int32]:
     """Symbols and outcomes, each of shape (notes, viewpoints)."""
     tonics = np.zeros_like(melody.pitches)
     if viewpoints.needs_key(links):
-        tonics = running_keys(KeyFinder(), melody) % 12
+        tonics = running_keys(melody.pitches, melody.times) % 12
     seen = np.empty((2, len(melody.pitches), len(links)), np.int32)
     context = np.zeros(1, viewpoints.CONTEXT)
     _describe_notes(context, links, melody.pitches, melody.times, tonics, seen)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel, specialise
-from surprise_live.model.layout import FLOOR
+from surprise_live.model.kernels import FLOOR
 from surprise_live.model.records import copy_records
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
@@ -26,7 +26,7 @@ LONG, SHORT = 0, 1
 _MEMORIES = {"both": slice(0, 2), "long": slice(LONG, 1), "short": slice(SHORT, 2)}
 
 _Rule = tuple[int, bool, bool]  # A Smoothing, as kernels take it.
-_Room = tuple[Floats, Floats, NDArray[np.int64]]
+_Scratch = tuple[Floats, Floats, NDArray[np.int64]]
 
 
 class Idyom(Predictor):
@@ -45,7 +45,7 @@ class Idyom(Predictor):
         self._key = KeyFinder() if viewpoints.needs_key(self._links) else None
         self.reset()
 
-        examples = self._trees[0], self._context, self._recent, 0, 0, self._rules, _room()
+        examples = self._trees[0], self._context, self._recent, 0, 0, self._rules, _scratch()
         self._consult = specialise(_consult, *examples, self.opinions)
 
     def reset(self) -> None:
@@ -63,7 +63,7 @@ class Idyom(Predictor):
         tonic = self._key.tonic if self._key else 0
         _hear(self._context, self._recent, self._links, pitch, float(time), tonic, seen)
 
-        self.opinions, room = np.empty_like(self.opinions), _room()
+        self.opinions, scratch = np.empty_like(self.opinions), _scratch()
         for viewpoint, tree in enumerate(self._trees):
             attribute = self._links.item(viewpoint, 0)
             self._consult(
@@ -73,7 +73,7 @@ class Idyom(Predictor):
                 viewpoint,
                 attribute,
                 self._rules,
-                room,
+                scratch,
                 self.opinions,
             )
         self.probabilities = verdict(self.opinions, self.settings)
@@ -103,7 +103,7 @@ def _rule(smoothing: Smoothing) -> _Rule:
     return ESCAPES.index(smoothing.escape), smoothing.exclusion, smoothing.update_exclusion
 
 
-def _room() -> _Room:
+def _scratch() -> _Scratch:
     """Made for each note, because forks run on other threads."""
     return np.empty((ORDERS, PITCHES)), np.empty((2, PITCHES)), np.empty(short_term.SPAN, np.int64)
 
@@ -132,10 +132,10 @@ def _consult(
     viewpoint: int,
     attribute: int,
     rules: tuple[_Rule, _Rule],
-    room: _Room,
+    scratch: _Scratch,
     opinions: Floats,
 ) -> None:
-    counts, by_outcome, lags = room
+    counts, by_outcome, lags = scratch
     recent, alphabet = recents[viewpoint], viewpoints.alphabet(attribute)
     for memory, (escape, exclusion, update_exclusion) in enumerate(rules):
         if memory == LONG:

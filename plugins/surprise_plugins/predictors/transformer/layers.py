@@ -1,4 +1,4 @@
-"""The Transformer's layers, one note at a time. `training/attention.py` has them in torch."""
+"""The Transformer's layers, one note at a time. Its preset has them in torch."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from surprise_live.jit import kernel
 from surprise_live.model import kernels
-from surprise_live.model.ends import add_scaled, check_shapes
 from surprise_live.model.kernels import Floats
-from surprise_live.model.layout import EXPANSION, HEAD, NORM_EPSILON, REACH, READOUT
 from surprise_live.model.matrix import Matrix, multiply_add, pack, scratch_for
+from surprise_live.model.network import READOUT, add_scaled, check_shapes
+from surprise_plugins.predictors.transformer.sizes import EXPANSION, HEAD, NORM_EPSILON, REACH
 
 
 class Layers(NamedTuple):
@@ -28,8 +28,8 @@ class Layers(NamedTuple):
     readout_bias: Floats
 
 
-class Room(NamedTuple):
-    """Scratch for one step. Nothing in it outlasts the step."""
+class Scratch(NamedTuple):
+    """Nothing in it outlasts a step."""
 
     hidden: Floats
     normal: Floats
@@ -69,10 +69,10 @@ def build_layers(arrays: Mapping[str, NDArray[Any]], *, int8: bool) -> Layers:
     )
 
 
-def make_room(layers: Layers) -> Room:
+def make_scratch(layers: Layers) -> Scratch:
     width = layers.lag_bias.shape[1] * HEAD
     hidden, normal, query, attended = np.empty((4, width), np.float32)
-    return Room(
+    return Scratch(
         *(hidden, normal, query, attended),
         expanded=np.empty(EXPANSION * width, np.float32),
         scores=np.empty(REACH, np.float32),
@@ -83,16 +83,21 @@ def make_room(layers: Layers) -> Room:
 
 
 @kernel
-def step(layers: Layers, room: Room, recent: Floats, inputs: Floats) -> None:
-    """Take `inputs` up into `room.readout`, and write this note's row, the last, of `recent`."""
-    hidden, normal, expanded, rounded = room.hidden, room.normal, room.expanded, room.rounded
+def step(layers: Layers, scratch: Scratch, recent: Floats, inputs: Floats) -> None:
+    """Take `inputs` up into `scratch.readout`, and write this note's row, the last, of `recent`."""
+    hidden, normal, expanded, rounded = (
+        scratch.hidden,
+        scratch.normal,
+        scratch.expanded,
+        scratch.rounded,
+    )
     _multiply(layers.entry, 0, inputs, rounded, hidden)
     for layer in range(len(layers.lag_bias)):
         _normalise(hidden, normal)
-        _multiply(layers.query, layer, normal, rounded, room.query)
+        _multiply(layers.query, layer, normal, rounded, scratch.query)
         _multiply(layers.key_value, layer, normal, rounded, recent[-1, layer])
-        _attend(layers.lag_bias[layer], recent, layer, room)
-        multiply_add(layers.gather, layer, room.attended, rounded, hidden)
+        _attend(layers.lag_bias[layer], recent, layer, scratch)
+        multiply_add(layers.gather, layer, scratch.attended, rounded, hidden)
 
         _normalise(hidden, normal)
         _multiply(layers.expand, layer, normal, rounded, expanded)
@@ -101,27 +106,27 @@ def step(layers: Layers, room: Room, recent: Floats, inputs: Floats) -> None:
         multiply_add(layers.contract, layer, expanded, rounded, hidden)
 
     _normalise(hidden, normal)
-    kernels.copy(layers.readout_bias, room.readout)
-    multiply_add(layers.readout, 0, normal, rounded, room.readout)
+    kernels.copy(layers.readout_bias, scratch.readout)
+    multiply_add(layers.readout, 0, normal, rounded, scratch.readout)
 
 
 @kernel
-def _attend(lag_bias: Floats, recent: Floats, layer: int, room: Room) -> None:
+def _attend(lag_bias: Floats, recent: Floats, layer: int, scratch: Scratch) -> None:
     # For each head: attended = softmax(keys @ query / sqrt(HEAD) + lag_bias) @ values
-    notes, width = len(recent), len(room.query)
-    room.attended[:] = 0
+    notes, width = len(recent), len(scratch.query)
+    scratch.attended[:] = 0
     for head in range(len(lag_bias)):
         start = head * HEAD
-        query, attended = room.query[start:], room.attended[start : start + HEAD]
+        query, attended = scratch.query[start:], scratch.attended[start : start + HEAD]
         for lag in range(notes):
             key, score = recent[notes - 1 - lag, layer, start:], np.float32(0)
             for unit in range(HEAD):
                 score += query[unit] * key[unit]
-            room.scores[lag] = score * np.float32(HEAD**-0.5) + lag_bias[head, lag]
-        kernels.softmax(room.scores[:notes], 0.0, room.attention)
+            scratch.scores[lag] = score * np.float32(HEAD**-0.5) + lag_bias[head, lag]
+        kernels.softmax(scratch.scores[:notes], 0.0, scratch.attention)
         for lag in range(notes):
             value = recent[notes - 1 - lag, layer, width + start :]
-            add_scaled(value, np.float32(room.attention[lag]), attended)
+            add_scaled(value, np.float32(scratch.attention[lag]), attended)
 
 
 @kernel

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel, specialise
-from surprise_live.model.ends import Ends, NetworkPredictor, embed, predict
 from surprise_live.model.kernels import Floats
+from surprise_live.model.network import FeatureWeights, NetworkPredictor, embed, predict
 from surprise_live.model.store import ModelFile
 from surprise_plugins.predictors.transformer.cache import Cache
 from surprise_plugins.predictors.transformer.layers import (
     Layers,
-    Room,
+    Scratch,
     build_layers,
-    make_room,
+    make_scratch,
     step,
 )
 
@@ -33,10 +33,17 @@ class Transformer(NetworkPredictor):
         int8 = (precision or model.details.get("precision")) == "int8"
         self._layers = build_layers(model.arrays, int8=int8)
         self._width, embedding = model.arrays["transformer.entry.weight"].shape
-        self._room: Room | None = make_room(self._layers)
+        self._scratch: Scratch | None = make_scratch(self._layers)
         super().__init__(model, embedding)
 
-        arrays = self._ends, self._layers, self._room, self._cache.rows, self._state, self._inputs
+        arrays = (
+            self._weights,
+            self._layers,
+            self._scratch,
+            self._cache.rows,
+            self._state,
+            self._inputs,
+        )
         self._observe = specialise(_observe, *arrays, 60, 0.0, self._opening)
 
     def reset(self) -> None:
@@ -44,22 +51,22 @@ class Transformer(NetworkPredictor):
         self._cache = Cache.empty(len(self._layers.lag_bias), self._width)
 
     def observe(self, pitch: int, time: float, velocity: int) -> None:
-        self._room = self._room or make_room(self._layers)
+        self._scratch = self._scratch or make_scratch(self._layers)
         self._cache, self.probabilities = self._cache.extended(), np.empty(PITCHES)
-        arrays = self._room, self._cache.recent(), self._state, self._inputs
-        self._observe(self._ends, self._layers, *arrays, pitch, time, self.probabilities)
+        arrays = self._scratch, self._cache.recent(), self._state, self._inputs
+        self._observe(self._weights, self._layers, *arrays, pitch, time, self.probabilities)
 
     def fork(self) -> Self:
         twin = super().fork()
-        twin._room = None  # Most forks never hear a note.
+        twin._scratch = None  # Most forks never hear a note.
         return twin
 
 
 @kernel
 def _observe(
-    ends: Ends,
+    weights: FeatureWeights,
     layers: Layers,
-    room: Room,
+    scratch: Scratch,
     recent: Floats,
     states: NDArray[np.void],
     inputs: Floats,
@@ -67,6 +74,6 @@ def _observe(
     time: float,
     probabilities: NDArray[np.float64],
 ) -> None:
-    embed(ends, states[0], pitch, time, inputs)
-    step(layers, room, recent, inputs)
-    predict(ends, states[0], pitch, room.readout, probabilities)
+    embed(weights, states[0], pitch, time, inputs)
+    step(layers, scratch, recent, inputs)
+    predict(weights, states[0], pitch, scratch.readout, probabilities)

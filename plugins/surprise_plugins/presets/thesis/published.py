@@ -10,9 +10,9 @@ import torch
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.model import thesis
 from surprise_live.model.store import ModelFile
-from surprise_live.training.thesis_network import ThesisNetwork, thesis_file
+from surprise_plugins.predictors.thesis.features import Description
+from surprise_plugins.presets.thesis.network import ThesisNetwork, thesis_file
 
 # Beyond tensors and plain values, a checkpoint may hold NumPy scalars, from NumPy 1 or 2.
 _SCALAR: Any = np.float64(0).__reduce__()[0]
@@ -31,7 +31,7 @@ def convert(path: Path, **playing: Any) -> ModelFile:
     try:
         found = {name: float(checkpoint[name]) for name in ("max_duration", "max_onset", "max_ioi")}
         features = [str(name) for name in checkpoint["features"]]
-        about = msgspec.convert({"features": features, **found, **playing}, thesis.Description)
+        about = msgspec.convert({"features": features, **found, **playing}, Description)
         weights = {
             name.replace("pitch_out.", "readout."): array.detach().float()
             for name, array in checkpoint["model_state_dict"].items()

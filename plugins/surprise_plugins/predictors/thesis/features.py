@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 from surprise_live.errors import SurpriseError, suggest
 from surprise_live.events import PITCH_CLASS_NAMES, semitones_above_c
 from surprise_live.jit import kernel
-from surprise_live.scales import MODES
 
 KIND = "thesis"
 DEFAULT_BEAT = 0.5  # Seconds: what a MIDI file means by giving no tempo.
 
 _WIDEST = 36
 _LENGTHS = np.outer([4, 2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16], [1, 1.5, 1.75]).ravel()  # Beats.
-_SCALES = np.array([MODES["major"], MODES["minor"]])
+_SCALES = np.array([(0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 10)])  # Major, natural minor.
 _RECENT = 5
 _PHRASE_BEATS = 1.5
 _ROUNDING = 1e-6  # Beats. Times that were whole ticks must not fall just short of a boundary.
@@ -58,7 +57,7 @@ CONTEXT = np.dtype(
 )
 Context = Any  # One record of CONTEXT, all zeros before the first note.
 
-Seconds = Annotated[float, Meta(gt=0, le=1e12)]
+Seconds = Annotated[float, Meta(ge=1e-12, le=1e12)]
 
 
 class Description(Struct, kw_only=True):

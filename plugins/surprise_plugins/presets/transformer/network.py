@@ -1,4 +1,4 @@
-"""A causal Transformer that can stand where an nn.LSTM does. Its plugin plays the same equations.
+"""A causal Transformer in the place of an nn.LSTM. Its predictor plays the same equations.
 
 Each layer attends to the last `REACH` notes, and knows their places only by a learned bias for
 each lag. So a key or a value, once made, stays right, and the state to carry is those alone.
@@ -8,7 +8,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, rms_norm
 
-from surprise_live.model.layout import EXPANSION, HEAD, NORM_EPSILON, REACH
+from surprise_live.training.network import Network
+from surprise_plugins.predictors.transformer.sizes import EXPANSION, HEAD, NORM_EPSILON, REACH
+
+
+class TransformerNetwork(Network):
+    kind = "transformer"
+    array_in_each_layer = "lag_bias"
+
+    def make_layers(self, embedding: int, dropout: float) -> nn.Module:
+        return Transformer(embedding, self.width, self.layers, dropout)
 
 
 class Transformer(nn.Module):

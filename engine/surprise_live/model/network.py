@@ -1,4 +1,4 @@
-"""The two ends that our networks share: a note to an embedding, and a readout to probabilities."""
+"""Around a melody network's layers: a note to an embedding, a readout to probabilities."""
 
 import copy
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from surprise_live.jit import kernel, specialise
 from surprise_live.model import kernels
 from surprise_live.model.features import (
     CONTEXT,
+    INTERVALS,
     PROFILE,
     RATIOS,
     TOKENS,
@@ -21,29 +22,33 @@ from surprise_live.model.features import (
     gap_seconds,
     interval_class,
 )
-from surprise_live.model.kernels import Floats
-from surprise_live.model.layout import (
-    FIRST_NOTE_LOGITS,
-    FLOOR,
-    GAP_LOGITS,
-    GATE_COUNT,
-    GATES,
-    READOUT,
-)
+from surprise_live.model.information import entropy
+from surprise_live.model.kernels import FLOOR, Floats
 from surprise_live.model.memory import EVIDENCE
 from surprise_live.model.records import copy_records
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
 
+# The readout holds, in this order: a logit for each interval from the present note, one for each
+# pitch class counted from the first note, one for each class of the next gap, and then the gates
+# that weigh the short-term memory's evidence.
+FIRST_NOTE_LOGITS = INTERVALS
+GAP_LOGITS = FIRST_NOTE_LOGITS + 12
+GATES = GAP_LOGITS + RATIOS
+GATE_COUNT = 18
+READOUT = GATES + GATE_COUNT
 
-class Ends(NamedTuple):
+
+class FeatureWeights(NamedTuple):
+    """What embeds a note's features, and what weighs the short-term memory's evidence."""
+
     tokens: Floats  # (VOCABULARY, embedding)
     profile: Floats  # (PROFILE, embedding)
     evidence: Floats  # (GATE_COUNT, EVIDENCE)
     evidence_bias: Floats
 
 
-# Everything else that the ends read or write, in one record so that it is one copy to fork.
+# Everything else that `embed` and `predict` use, in one record so that a fork is one copy.
 STATE = np.dtype(
     [
         ("context", CONTEXT),
@@ -64,7 +69,7 @@ class NetworkPredictor(Predictor):
 
     def __init__(self, model: ModelFile, embedding: int) -> None:
         self.digest = model.digest()
-        self._ends = _arrange(model.arrays, embedding)
+        self._weights = _arrange(model.arrays, embedding)
         opening = model.arrays["opening"].astype(np.float64)
         self._opening = (1 - FLOOR) * opening / opening.sum() + FLOOR / PITCHES
         self.reset()
@@ -73,7 +78,10 @@ class NetworkPredictor(Predictor):
     def reset(self) -> None:
         self.probabilities = self._opening.copy()
         self._state = np.zeros(1, STATE)
-        self._inputs = np.zeros(self._ends.tokens.shape[1], np.float32)
+        self._inputs = np.zeros(self._weights.tokens.shape[1], np.float32)
+
+    def entropy(self) -> float:
+        return entropy(self.probabilities)
 
     def timing_probability(self, time: float) -> float | None:
         return self._gap_probability(self._state, time) or None
@@ -96,7 +104,7 @@ def check_shapes(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tuple[
             raise ValueError(f"{name} has shape {arrays[name].shape}, not {shape}")
 
 
-def _arrange(arrays: Mapping[str, NDArray[Any]], embedding: int) -> Ends:
+def _arrange(arrays: Mapping[str, NDArray[Any]], embedding: int) -> FeatureWeights:
     shapes = {
         "opening": (PITCHES,),
         "readout.bias": (READOUT,),
@@ -106,7 +114,7 @@ def _arrange(arrays: Mapping[str, NDArray[Any]], embedding: int) -> Ends:
         "evidence.bias": (GATE_COUNT,),
     }
     check_shapes(arrays, shapes)
-    return Ends(
+    return FeatureWeights(
         tokens=arrays["tokens.weight"].astype(np.float32),
         profile=arrays["profile.weight"].T.astype(np.float32, order="C"),
         evidence=arrays["evidence.weight"].astype(np.float32),
@@ -115,26 +123,30 @@ def _arrange(arrays: Mapping[str, NDArray[Any]], embedding: int) -> Ends:
 
 
 @kernel
-def embed(ends: Ends, state: State, pitch: int, time: float, inputs: Floats) -> None:
+def embed(weights: FeatureWeights, state: State, pitch: int, time: float, inputs: Floats) -> None:
     """Take a note into `state`, and write the network's input."""
     describe(state.context, pitch, time, state.tokens, state.profile, state.evidence)
-    kernels.copy(ends.tokens[state.tokens[0]], inputs)
+    kernels.copy(weights.tokens[state.tokens[0]], inputs)
     for token in range(1, TOKENS):
-        add_scaled(ends.tokens[state.tokens[token]], np.float32(1), inputs)
+        add_scaled(weights.tokens[state.tokens[token]], np.float32(1), inputs)
     for feature in range(PROFILE):
-        add_scaled(ends.profile[feature], state.profile[feature], inputs)
+        add_scaled(weights.profile[feature], state.profile[feature], inputs)
 
 
 @kernel
 def predict(
-    ends: Ends, state: State, pitch: int, readout: Floats, probabilities: NDArray[np.float64]
+    weights: FeatureWeights,
+    state: State,
+    pitch: int,
+    readout: Floats,
+    probabilities: NDArray[np.float64],
 ) -> None:
     """From the network's readout after `pitch` to the next pitch's and gap's probabilities."""
     first_pitch = state.context.first_pitch
     for candidate in range(PITCHES):
         by_class = readout[FIRST_NOTE_LOGITS + (candidate - first_pitch) % 12]
         state.logits[candidate] = readout[interval_class(candidate - pitch)] + by_class
-    _add_memory(ends, state, readout[GATES:])
+    _add_memory(weights, state, readout[GATES:])
     kernels.softmax(state.logits, FLOOR, probabilities)
     kernels.softmax(readout[GAP_LOGITS:GATES], FLOOR, state.gap_probabilities)
 
@@ -146,13 +158,13 @@ def add_scaled(values: Floats, scale: np.float32, totals: Floats) -> None:
 
 
 @kernel
-def _add_memory(ends: Ends, state: State, gates: Floats) -> None:
+def _add_memory(weights: FeatureWeights, state: State, gates: Floats) -> None:
     # logits += gates @ relu(weights @ evidence + bias)
     for gate in range(GATE_COUNT):
         for pitch in range(PITCHES):
-            total = ends.evidence_bias[gate]
+            total = weights.evidence_bias[gate]
             for row in range(EVIDENCE):
-                total += ends.evidence[gate, row] * state.evidence[row, pitch]
+                total += weights.evidence[gate, row] * state.evidence[row, pitch]
             state.recalled[pitch] = max(total, np.float32(0))
         add_scaled(state.recalled, gates[gate], state.logits)
 

@@ -11,27 +11,36 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from surprise_live.jit import kernel
-from surprise_live.model import thesis
 from surprise_live.model.store import ModelFile
-from surprise_live.training.evaluation import score_in_groups
-from surprise_live.training.recipe import Recipe
-from surprise_live.training.thesis_corpus import STRETCH, Line, stretches, with_keys
-from surprise_live.training.thesis_network import ThesisNetwork, thesis_file, thesis_network
+from surprise_live.training.task import Task, score_in_groups
+from surprise_plugins.predictors.thesis.features import (
+    CONTEXT,
+    SIZE,
+    Description,
+    columns,
+    encode,
+    needs_key,
+)
+from surprise_plugins.presets.thesis import ThesisRecipe
+from surprise_plugins.presets.thesis.corpus import STRETCH, Line, stretches, with_keys
+from surprise_plugins.presets.thesis.network import ThesisNetwork, thesis_file, thesis_network
 
 _PADDING = -100  # The target that cross_entropy passes over.
 
 
-class ThesisCourse:
+class ThesisTask(Task):
+    network: ThesisNetwork
+
     def __init__(
         self,
         training: Sequence[Line],
         validation: Sequence[Line],
-        recipe: Recipe,
+        recipe: ThesisRecipe,
         base: ModelFile | None = None,
     ) -> None:
         features = tuple(base.details["features"]) if base else recipe.features
-        self._columns = thesis.columns(features)
-        self._annotate = with_keys if thesis.needs_key(features) else list
+        self._columns = columns(features)
+        self._annotate = with_keys if needs_key(features) else list
         self._training = [part for line in self._annotate(training) for part in stretches(line)]
         self._validation = self._annotate(validation)
         if base:
@@ -40,8 +49,8 @@ class ThesisCourse:
             description = _measure(self._training, features)
             self.network = ThesisNetwork(description, recipe.width, recipe.layers, recipe.dropout)
         self.notes = sum(len(line.pitches) for line in self._training)
-        self.steps_per_epoch: float = math.ceil(len(self._training) / recipe.lanes)
-        self.shape = {
+        self.steps_per_epoch = math.ceil(len(self._training) / recipe.lanes)
+        self.architecture = {
             "width": self.network.lstm.hidden_size,
             "layers": self.network.lstm.num_layers,
             "features": list(features),
@@ -82,20 +91,20 @@ class ThesisCourse:
         targets = np.full((longest, len(lines)), _PADDING)
         maxima = self.network.description.maxima
         for lane, line in enumerate(lines):
-            vectors = np.empty((len(line.pitches), thesis.SIZE), np.float32)
+            vectors = np.empty((len(line.pitches), SIZE), np.float32)
             keys = np.zeros_like(line.pitches) if line.keys is None else line.keys
             notes = line.pitches, line.times, line.durations, line.beat, keys
-            _encode_line(np.zeros(1, thesis.CONTEXT), *notes, maxima, vectors)
+            _encode_line(np.zeros(1, CONTEXT), *notes, maxima, vectors)
             inputs[1 : len(vectors), lane] = vectors[:-1, self._columns]
             targets[: len(vectors), lane] = line.pitches
         device = self.network.readout.bias.device
         return torch.from_numpy(inputs).to(device), torch.from_numpy(targets).to(device)
 
 
-def _measure(lines: Sequence[Line], features: tuple[str, ...]) -> thesis.Description:
+def _measure(lines: Sequence[Line], features: tuple[str, ...]) -> Description:
     """Times are scaled by the largest in the training set."""
     shortest = 1e-3
-    return thesis.Description(
+    return Description(
         features=features,
         max_duration=max(float(line.durations.max(initial=shortest)) for line in lines),
         max_onset=max(float(line.times.max(initial=shortest)) for line in lines),
@@ -115,6 +124,4 @@ def _encode_line(
     vectors: NDArray[np.float32],
 ) -> None:
     for n, pitch in enumerate(pitches):
-        thesis.encode(
-            contexts[0], pitch, onsets[n], durations[n], beat, keys[n], maxima, vectors[n]
-        )
+        encode(contexts[0], pitch, onsets[n], durations[n], beat, keys[n], maxima, vectors[n])

@@ -1,47 +1,30 @@
-"""What the training loop needs to know of a network and its melodies."""
+"""How the bundled kind of network trains: on endless streams, with its state carried."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from surprise_live.model.store import ModelFile
 from surprise_live.training.corpus import Melody, opening_distribution
 from surprise_live.training.evaluation import mean_bits
 from surprise_live.training.network import Network, Recurrent
-from surprise_live.training.recipe import Recipe
+from surprise_live.training.preset import Recipe
 from surprise_live.training.streams import WINDOW, Streams
-from surprise_live.training.weights import from_model_file, to_model_file
+from surprise_live.training.task import Task
 
 _TIMING_WEIGHT = 0.25  # Pitch is what we are judged on; timing shares its network.
 
 
-class Course(Protocol):
-    notes: int  # To train on.
-    steps_per_epoch: float
-    shape: dict[str, Any]  # The fields of the Recipe that are fixed by the network.
-
-    @property
-    def network(self) -> nn.Module: ...
-
-    def losses(self, rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
-        """For each batch, without end: the loss to descend, and the part of it that is pitch."""
-
-    def held_out_bits(self) -> float:
-        """The mean over validation melodies of their mean surprisal."""
-
-    def model_file(self, details: dict[str, Any]) -> ModelFile:
-        """The network as it is now."""
-
-
-class StreamCourse:
-    """Our own LSTM and Transformer, which practise on endless streams with their state carried."""
+class StreamTask(Task):
+    network: Network
 
     def __init__(
         self,
+        network: type[Network],
         training: Sequence[Melody],
         validation: Sequence[Melody],
         recipe: Recipe,
@@ -49,15 +32,13 @@ class StreamCourse:
     ) -> None:
         self._training, self._validation, self._lanes = training, validation, recipe.lanes
         if base:
-            self.network = from_model_file(base, recipe.dropout)
+            self.network = network.from_model_file(base, recipe.dropout)
         else:
-            self.network = Network(
-                recipe.width, recipe.layers, dropout=recipe.dropout, kind=recipe.kind
-            )
+            self.network = network(recipe.width, recipe.layers, dropout=recipe.dropout)
             self.network.opening.copy_(torch.from_numpy(opening_distribution(training)))
         self.notes = sum(len(melody.pitches) for melody in training)
         self.steps_per_epoch = self.notes / (recipe.lanes * WINDOW)
-        self.shape = {"width": self.network.width, "layers": self.network.layers}
+        self.architecture = {"width": self.network.width, "layers": self.network.layers}
 
     def losses(self, rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
         streams, device = Streams(self._training, self._lanes, rng), self.network.opening.device
@@ -79,4 +60,4 @@ class StreamCourse:
         return mean_bits(self.network, self._validation)
 
     def model_file(self, details: dict[str, Any]) -> ModelFile:
-        return to_model_file(self.network, details)
+        return self.network.to_model_file(details)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live import plugins
 from surprise_live.errors import SurpriseError
 from surprise_live.events import NoteOff, NoteOn, Tempo
-from surprise_live.model.thesis import DEFAULT_BEAT
 from surprise_live.sources.library import MusicFile
 from surprise_live.take import open_take
-from surprise_live.training.corpus import Melody, provenance, running_keys
+from surprise_live.training.corpus import Melody, provenance
+from surprise_plugins.predictors.running_key import running_keys
+from surprise_plugins.predictors.thesis.features import DEFAULT_BEAT
 
 FEWEST_NOTES = 5
 STRETCH = 64  # Notes: the length of the melodies that the thesis trained on.
@@ -62,9 +62,8 @@ def distinct(lines: Iterable[Line]) -> list[Line]:
 
 def with_keys(lines: Iterable[Line]) -> list[Line]:
     """Adds the running key at each note, from the finder that will follow it in play."""
-    finder = plugins.load("finder", "key")()
     return [
-        replace(line, keys=running_keys(finder, line)) if line.keys is None else line
+        replace(line, keys=running_keys(line.pitches, line.times)) if line.keys is None else line
         for line in lines
     ]
 

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.jit import specialise
-from surprise_live.model import kernels, thesis
+from surprise_live.model import kernels
 from surprise_live.model.kernels import Floats, StackState
 from surprise_live.model.records import copy_records
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
-from surprise_live.scoring.engine import SILENCE_SECONDS
 from surprise_plugins.listeners.key import KeyFinder
+from surprise_plugins.predictors.thesis import features
+
+_LONGEST_LEAD_IN = 10.0  # Seconds of rest that a file may have before its first note.
 
 
 class Thesis(Predictor):
@@ -38,15 +40,15 @@ class Thesis(Predictor):
                 "`surprise-live train --preset thesis`, and give it to --model"
             )
         self.digest = model.digest()
-        self._description = about = msgspec.convert(model.details, thesis.Description)
-        self._columns = thesis.columns(about.features)
+        self._description = about = msgspec.convert(model.details, features.Description)
+        self._columns = features.columns(about.features)
         if model.arrays["lstm.weight_ih_l0"].shape[1:] != self._columns.shape:
             raise ValueError("its first layer does not fit its features")
         if model.arrays["readout.bias"].shape != (PITCHES,):
             raise ValueError(f"it does not predict {PITCHES} pitches")
         self._stack = kernels.build_stack(model.arrays, int8=about.precision == "int8")
-        self._waits = thesis.needs_duration(about.features)
-        follows_key = about.key is None and thesis.needs_key(about.features)
+        self._waits = features.needs_duration(about.features)
+        follows_key = about.key is None and features.needs_key(about.features)
         self._finder = KeyFinder() if follows_key else None
         self._beat = about.beat
 
@@ -60,7 +62,7 @@ class Thesis(Predictor):
 
     def reset(self) -> None:
         self._after, self.probabilities = self._started, self._opening.copy()
-        self._context = self._context_before = np.zeros(1, thesis.CONTEXT)
+        self._context = self._context_before = np.zeros(1, features.CONTEXT)
         self._origin: float | None = None
         self._duration: float | None = None
         self._sounding, self._prepared = None, False
@@ -75,7 +77,7 @@ class Thesis(Predictor):
         self.prepare()
         if self._origin is None:
             # Onsets count from a file's start. Later in a show, the first note is the start.
-            self._origin = 0.0 if 0 <= time < SILENCE_SECONDS else time
+            self._origin = 0.0 if 0 <= time < _LONGEST_LEAD_IN else time
         if self._finder:
             self._finder.observe(pitch, time)
         self._context_before = self._context
@@ -105,9 +107,9 @@ class Thesis(Predictor):
         about, onset = self._description, float(time - (self._origin or 0))
         key = self._finder.key if self._finder else about.key or 0
         self._context = copy_records(self._context_before)
-        vector = np.empty(thesis.SIZE, np.float32)
+        vector = np.empty(features.SIZE, np.float32)
         note = pitch, onset, float(duration), float(self._beat), key
-        thesis.encode(self._context[0], *note, about.maxima, vector)
+        features.encode(self._context[0], *note, about.maxima, vector)
         self._step(vector[self._columns])
 
     def _step(self, inputs: Floats) -> None:

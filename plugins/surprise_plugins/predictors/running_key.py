@@ -1,0 +1,15 @@
+"""The key as it is believed to be after each note, for models that count from the tonic."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surprise_live import plugins
+
+
+def running_keys(pitches: NDArray[np.int64], times: NDArray[np.float64]) -> NDArray[np.int64]:
+    """For each note of a melody: the tonic's pitch class, plus 12 if the key is minor."""
+    finder, keys = plugins.load("finder", "key")(), np.empty_like(pitches)
+    for note, pitch in enumerate(pitches.tolist()):
+        finder.observe(pitch, times.item(note))
+        keys[note] = finder.key
+    return keys

@@ -1,0 +1,1 @@
+"""What `surprise-live train` can make, besides the bundled kind of model."""
