@@ -14,11 +14,12 @@ import msgspec
 from surprise_live import limits
 from surprise_live.errors import SurpriseError
 from surprise_live.events import Event
+from surprise_live.midi.decoder import without_drums
 from surprise_live.midi.reader import MidiFile
 from surprise_live.scoring import Scoring
 from surprise_live.sources.library import MusicFile
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT = "surprise-live take"
 
 _LONGEST_SECONDS = 1e9
@@ -53,7 +54,7 @@ def open_take(source: MusicFile, *, track: str | None = None, keep_drums: bool =
     if is_recording:
         if track is not None:
             raise SurpriseError("a recording has no tracks; leave out --track")
-        return _open_recording(data)
+        return _open_recording(data, keep_drums)
     file = MidiFile(data)
     part = None if track is None else file.find_tracks(track)
     return Take(lambda: file.events(part, keep_drums=keep_drums), file.warnings)
@@ -67,7 +68,7 @@ def open_path(path: Path, *, track: str | None = None, keep_drums: bool = False)
         raise SurpriseError(f"{path}: {error}") from error
 
 
-def _open_recording(data: bytes) -> Take:
+def _open_recording(data: bytes, keep_drums: bool) -> Take:
     first_line = io.BytesIO(data).readline().removeprefix(codecs.BOM_UTF8)
     try:
         header = msgspec.json.decode(first_line, type=Header)
@@ -77,7 +78,13 @@ def _open_recording(data: bytes) -> Take:
     except ValueError as error:
         raise SurpriseError(f"the first line is damaged ({error}); restore a copy") from error
     warnings: set[str] = set()
-    return Take(lambda: _events(io.BytesIO(data), warnings), warnings, scoring, header.model_hash)
+
+    def events() -> Iterator[Event]:
+        recorded = _events(io.BytesIO(data), warnings)
+        # A show that scored its drums is replayed with them.
+        return recorded if keep_drums or scoring.keep_drums else without_drums(recorded)
+
+    return Take(events, warnings, scoring, header.model_hash)
 
 
 def _events(lines: io.BytesIO, warnings: set[str]) -> Iterator[Event]:

@@ -105,7 +105,7 @@ def test_nothing_is_overwritten_unasked(tmp_path):
         assert run(*quick, option, precious).returncode == 1
         assert precious.read_text() == "yesterday"
     assert run(*quick, "--record", precious, "--overwrite").returncode == 0
-    assert json.loads(precious.read_text().splitlines()[0])["version"] == 1
+    assert json.loads(precious.read_text().splitlines()[0])["version"] == 2
 
 
 def test_a_restart_adds_to_the_log_and_records_a_new_take_in_the_folder(tmp_path):

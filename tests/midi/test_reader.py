@@ -114,6 +114,70 @@ def test_awkward_files_read_like_clean_ones(data):
     assert onsets(data) == [(60, 0), (62, pytest.approx(0.5))]
 
 
+def quantity(value):
+    groups = [value >> shift & 0x7F for shift in range(0, value.bit_length() or 1, 7)]
+    return bytes([0x80 | group for group in groups[:0:-1]] + groups[:1])
+
+
+def after(*deltas):
+    """A track with one note after each delta time."""
+    return chunk(b"".join(quantity(delta) + b"\x90\x3c\x50" for delta in deltas) + END)
+
+
+@pytest.mark.parametrize(
+    ("data", "times", "warning"),
+    [
+        (smf(after(0, 55_440), division=55_440), [0, 0.5], "no SMPTE rate"),
+        (smf(after(96, 2**28 - 48, 144)), [0.5, 0.5, 1], "timed before"),
+        (smf(after(96, 2**32 - 48, 144)), [0.5, 0.5, 1], "timed before"),
+        (smf(after(96, 2**64 - 48, 144)), [0.5, 0.5, 1], "timed before"),
+        (smf(after(96, 123_456_789, 96)), [0.5, 0.5, 1], "must be damage"),
+    ],
+)
+def test_impossible_times_are_mended_with_a_warning(data, times, warning):
+    file = MidiFile(data)
+    assert [event.time for event in file.events()] == pytest.approx(times)
+    assert warning in file.warnings.pop()
+
+
+def test_a_part_may_enter_after_three_hours():
+    file = MidiFile(smf(after(192 * 3 * 3600)))
+    assert [event.time for event in file.events()] == pytest.approx([3 * 3600])
+    assert not file.warnings
+
+
+DRUMS_ON_ONE = b"\0\xf0\x0a\x41\x10\x42\x12\x40\x11\x15\2\x18\xf7"
+
+
+def on_port(number):
+    return b"\0\xff\x21\1" + bytes([number])
+
+
+@pytest.mark.parametrize("first", [on_port(0), b""])
+def test_each_port_has_its_own_channels(first):
+    data = smf(chunk(first + TWO_NOTES + END), chunk(on_port(1) + DRUMS_ON_ONE + TWO_NOTES + END))
+    notes = [e for e in MidiFile(data).events(keep_drums=True) if isinstance(e, NoteOn)]
+    assert [(note.port, note.is_drum) for note in notes] == [("file", False), ("file#2", True)] * 2
+
+
+def test_a_conductor_track_sets_up_the_only_port():
+    assert not onsets(smf(chunk(DRUMS_ON_ONE + END), chunk(on_port(3) + TWO_NOTES + END)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_jumble_of_midi_fragments_hangs_or_crashes_it(seed):
+    rng = random.Random(seed)
+    parts = [b"MTrk", END, TWO_NOTES, DRUMS_ON_ONE, on_port(1), b"\xff" * 11, b"\0\xff\x51\3"]
+    parts += [b"\0\0\0\0", b"\0\xf0", b"\0\xf7", b"\0\xff", b"\0\xff\x21", b"\0\xc0", b"\x80" * 4]
+    for _ in range(300):
+        body = b"".join(rng.choice([*parts, rng.randbytes(2)]) for _ in range(rng.randrange(40)))
+        file = MidiFile(smf(chunk(body), kind=rng.randrange(4), division=rng.getrandbits(16) | 1))
+        times = [event.time for event in file.events()]
+        assert times == sorted(times)
+        assert len(times) <= len(body)
+        assert len(file.track_names()) <= 1 + body.count(b"MTrk")
+
+
 def test_a_track_is_picked_by_number_or_name():
     file = MidiFile(smf(chunk(b"\0\xff\3\4Bass" + END), chunk(b"\0\xff\3\7Flute 1" + END)))
     assert [file.find_tracks(name) for name in ("1", "bass", "FLU")] == [[1], [1], [2]]

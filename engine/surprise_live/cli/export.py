@@ -18,8 +18,8 @@ def export(recording: Path, out: Path, overwrite: bool) -> None:
     from surprise_live.midi.writer import to_midi_file
     from surprise_live.take import open_path
 
-    check_new(out, overwrite=overwrite)
-    take = open_path(recording)
+    check_new(out, overwrite=overwrite, inputs=[recording])
+    take = open_path(recording, keep_drums=True)
     write_whole(out, to_midi_file(take.events()))
     for warning in sorted(take.warnings):
         complain(f"{recording}: {warning}")

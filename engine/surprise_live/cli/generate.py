@@ -81,7 +81,7 @@ def generate(
         raise click.UsageError(
             "Variations keep the prompt's rhythm: leave out --notes and --tempo."
         )
-    check_new(out, overwrite=overwrite)
+    check_new(out, overwrite=overwrite, inputs=[prompt])
     curve = None if surprise is None else Curve.parse(surprise)
     manner = convert({"seed": secrets.randbelow(10**6)} | options.given(typed), Manner, "options")
     player = plugins.load("generator", generator)(manner)

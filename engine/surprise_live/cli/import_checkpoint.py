@@ -24,7 +24,7 @@ def import_checkpoint(
     from surprise_live import plugins
     from surprise_live.model.loading import start_predictor
 
-    check_new(out, overwrite=overwrite)
+    check_new(out, overwrite=overwrite, inputs=[checkpoint])
     installed, given = plugins.installed("importer"), options.given(typed)
     if name is None and len(installed) != 1:
         raise click.UsageError(f"Give --format, as one of: {', '.join(installed)}.")

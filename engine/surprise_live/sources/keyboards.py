@@ -93,14 +93,14 @@ class Keyboards:
 
     def _listen(self, client: Any, port: str) -> None:
         host = self._host
-        decoder = Decoder(port, keep_drums=host.settings.keep_drums, ignored=host.ignored)
+        decoder = Decoder(port, ignored=host.ignored)
 
         def receive(arrival: tuple[list[int], float], _: None) -> None:
-            event = decoder.decode(arrival[0], host.now()) if arrival[0] else None
-            if host.passed_on and isinstance(event, NoteOn) and self._is_echo(event):
-                host.ignored["echo of --midi-out"] += 1
-            elif event is not None:
-                self._submit(event)
+            for event in decoder.decode(arrival[0], host.now()):
+                if host.passed_on and isinstance(event, NoteOn) and self._is_echo(event):
+                    host.ignored["echo of --midi-out"] += 1
+                else:
+                    self._submit(event)
 
         # SysEx can move the drums. Clock stays filtered, so that it never takes the GIL.
         client.ignore_types(sysex=False, timing=True, active_sense=True)
