@@ -63,9 +63,10 @@ def play(sources: Iterable[MusicFile], predictor: Predictor, events: int) -> lis
 def at_notes(pieces: list[Piece], marks: Marks) -> dict[str, np.ndarray]:
     """Every value just after each melody note, less replaced notes and those held back at first."""
     columns = defaultdict(list)
-    settings = Settings(signal=ready_made((), marks))
+    settings = Settings(signal=ready_made(marks))
     for piece in pieces:
         bank, rows, note = SignalBank(settings), [], None
+        bank.follow(bank.plan.nodes)
         for message in piece:
             bank.hear(message)
             if isinstance(message, Note):
@@ -130,7 +131,7 @@ def main() -> None:
     (folder / "show.toml").write_text(
         "".join(
             f'[signal.{name}]\nformula = "{signal.formula}"\nabout = "{signal.about}"\n\n'
-            for name, signal in ready_made((), marks).items()
+            for name, signal in ready_made(marks).items()
         )
     )
     if arguments.write:

@@ -10,6 +10,7 @@ import pytest
 from surprise_live import plugins
 from surprise_live.conformance import check_listener
 from surprise_live.errors import SurpriseError
+from surprise_live.messages import Key
 from tests.listeners.playing import TWINKLE, Player, bash
 from tests.support import analyze, line, write_midi
 
@@ -19,6 +20,10 @@ each_listener = pytest.mark.parametrize("name", NAMES)
 
 def make(name, **table):
     return plugins.load("listener", name)(table)
+
+
+def given_by(listener):
+    return {name for name, spec in listener.signals.items() if not spec.derived}
 
 
 @each_listener
@@ -34,7 +39,19 @@ def test_any_playing_keeps_every_signal_a_float_within_its_range(name):
             assert type(value) is float
             assert listener.signals[signal].low <= value <= listener.signals[signal].high
         seen.update(signals)
-    assert seen == set(listener.signals)
+    assert seen == given_by(listener)
+
+
+@each_listener
+def test_a_key_that_was_detected_late_is_heard_much_like_a_punctual_one(name):
+    punctual, late = make(name), make(name)
+    for step, pitch in enumerate(TWINKLE):
+        low, high = Key(step / 2, pitch - 12, 80), Key(step / 2 + 0.01, pitch, 80, joins=True)
+        for key in (low, high):
+            punctual.hear(key)
+        for key in (Key(high.time, low.pitch, 80), Key(low.time, pitch, 80, joins=True)):
+            late.hear(key)
+    assert late.read(7) == pytest.approx(punctual.read(7), abs=0.02) != {}
 
 
 @each_listener
@@ -47,7 +64,7 @@ def test_a_misspelt_option_is_refused(name):
 def test_the_manual_has_every_signal(name):
     manual = (Path(__file__).parents[2] / "docs" / "listeners.md").read_text()
     rows = re.findall(r"^\| `(\w+)`", manual, re.MULTILINE)
-    for signal in make(name).signals:
+    for signal in given_by(make(name)):
         assert rows.count(re.sub(r"\d+", "0", signal)) == 1
 
 

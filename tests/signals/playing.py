@@ -2,23 +2,30 @@
 
 import random
 
+import numpy as np
+
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import NoteOff, NoteOn
 from surprise_live.live.settings import resolve
-from surprise_live.messages import Key, Note
+from surprise_live.messages import Chord, Key, Note
 from surprise_live.model.loading import load_predictor
 from surprise_live.signals.bank import SignalBank
+from surprise_live.signals.listeners import CheckedListener
 
 
-def bank_of(listen=(), **formulas):
+def bank_of(listen=(), start=CheckedListener, **formulas):
     signals = {name: {"formula": formula} for name, formula in formulas.items()}
-    return SignalBank(resolve({"signal": signals, "listen": list(listen)}))
+    return SignalBank(resolve({"signal": signals, "listen": list(listen)}), start)
 
 
 def note(position, time, pitch=60, surprisal=2.0, entropy=2.0, replaces=False):
     return Note(
         position, time, pitch, 80, surprisal, 2**-surprisal, entropy, None, position, replaces
     )
+
+
+def chord(time, pitches, surprisal=2.0):
+    return Chord(time, time + 0.05, pitches, "", surprisal, 2.0, 2.0, np.full(12, 0.25), [])
 
 
 def wander(seed, count=80):

@@ -162,12 +162,6 @@ def test_a_cluster_is_tenser_than_a_triad_when_consonance_is_listening():
     assert tension([60, 61, 62, 63]) > tension([60, 64, 67]) + 0.2
 
 
-def test_a_request_on_a_listener_sees_the_whole_of_a_chord():
-    bank = bank_of(listen=["consonance"], rough="mean(roughness, 4)")
-    values = follow(bank, [note(0, 0.0, 62), *(Key(0.0, key, 80) for key in (62, 61, 60))])[-1]
-    assert values["rough"] == values["roughness"] > 0.3
-
-
 def test_each_voice_has_its_own_signals(solo):
     bank = SignalBank(resolve({"voice": [{"name": "bass"}]}))
     assert follow(bank, solo)[-1] != AT_REST

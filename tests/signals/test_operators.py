@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 
-from surprise_live.signals.operators import OPERATORS, WINDOW_NOTES
+from surprise_live.signals.operators import OPERATORS, WINDOW_SAMPLES
 
 HORIZON = 3.0
 
@@ -87,9 +87,9 @@ def test_memory_does_not_grow(name):
 
 def test_a_flood_fills_a_window_only_so_far():
     operator = OPERATORS["sum"][0](600)
-    for index in range(3 * WINDOW_NOTES):
+    for index in range(3 * WINDOW_SAMPLES):
         give(operator, index / 1000, 1.0)
-    assert operator.value(13) == WINDOW_NOTES
+    assert operator.value(13) == WINDOW_SAMPLES
 
 
 @pytest.mark.parametrize("pattern", [[60], [60, 62], [60, 64, 67], [60, 67, 64, 67, 72]])

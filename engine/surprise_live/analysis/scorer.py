@@ -32,10 +32,7 @@ class Scorer:
         if settings.listen or settings.signal:
             with closing(SignalBank(settings)) as bank:
                 self.signal_names = list(bank.names)
-                specs = [
-                    item for each in bank.graphs[None].listeners for item in each.signals.items()
-                ]
-                self.labels = [name for name, spec in specs if spec.is_label]
+                self.labels = bank.plan.labels
 
     def rows(self, events: Iterable[Event]) -> Iterator[Row]:
         """Score one piece from a fresh state."""

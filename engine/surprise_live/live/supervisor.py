@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from queue import Empty, SimpleQueue
+from typing import Any
 
-from surprise_live.live.settings import Settings
 from surprise_live.live.worker import STALL_SECONDS
 from surprise_live.plugins import Heard, Listener
 from surprise_live.signals.functions import clip
@@ -24,8 +24,8 @@ class SupervisedListener(Listener):
     raises, or keeps us waiting, is reported and set aside, and its signals become unknown.
     """
 
-    def __init__(self, report: Callable[[str], None], name: str, settings: Settings) -> None:
-        self._listener = CheckedListener(name, settings)
+    def __init__(self, report: Callable[[str], None], name: str, table: Mapping[str, Any]) -> None:
+        self._listener = CheckedListener(name, table)
         self.signals = self._listener.signals
         self._report = report
         self._unheard: list[Heard] = []

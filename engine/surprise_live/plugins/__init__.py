@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +66,9 @@ class Predictor(Protocol):
         """Do, while there is time, any work that does not depend on the next note."""
 
 
+Clock = Literal["notes", "chords", "keys", "frames"]
+
+
 class SignalSpec(NamedTuple):
     """How a listener describes one of its signals to `explain`, the page and the docs."""
 
@@ -74,6 +77,9 @@ class SignalSpec(NamedTuple):
     high: float = 1.0
     source: str = ""  # The paper that it follows; empty for a heuristic of our own.
     is_label: bool = False  # Its values name things, so they have no mean.
+    clock: Clock = "notes"  # What renews it, and so when a temporal request samples it.
+    frame_rate: float = 50.0  # Frames a second, if that is its clock.
+    derived: str = ""  # A formula from which the show works it out. `read` then leaves it out.
 
 
 Heard = Note | Expectation | Key | Chord | Pedal | Reset
@@ -89,7 +95,10 @@ class Listener(Protocol):
     signals: Mapping[str, SignalSpec]
 
     def hear(self, message: Heard) -> None:
-        """Take one message. A Note with `replaces` set undoes the Note before it."""
+        """Take one message. A Note with `replaces` set undoes the Note before it.
+
+        Times can step back a little: a doubtful Note follows its own Key, and perhaps later ones.
+        """
 
     def read(self, time: float) -> Mapping[str, float]:
         """Each signal's value at `time`, which is no earlier than the last message.

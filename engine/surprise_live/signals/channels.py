@@ -1,33 +1,72 @@
-"""The values that come straight from the melody, on which every formula rests."""
+"""The values that come straight from the playing, on which every formula rests."""
 
-from surprise_live.messages import Expectation, Note
+from surprise_live.messages import Chord, Expectation, Key, Note
+from surprise_live.plugins import Clock, Heard
 from surprise_live.signals.formula import LONGEST_HORIZON
-from surprise_live.signals.functions import UNKNOWN
+from surprise_live.signals.functions import UNKNOWN, clip
 
-CHANNELS = {
-    "surprisal": "Bits, of the last melody note's pitch",
-    "probability": "Of that pitch",
-    "entropy": "Bits of uncertainty before that note",
-    "next_entropy": "Bits of uncertainty about the next note",
-    "timing_surprisal": "Bits, of the gap before the last note",
-    "pitch": "Of the last melody note",
-    "velocity": "Of that note, 1 to 127",
-    "interval": "Semitones up from the note before it",
-    "gap": "Seconds from the note before it",
-    "position": "How many melody notes came before it since the last reset",
-    "since": f"Seconds since the last melody note, up to {LONGEST_HORIZON:g}",
+CHANNELS: dict[Clock, dict[str, str]] = {
+    "notes": {
+        "surprisal": "Bits, of the last melody note's pitch",
+        "probability": "Of that pitch",
+        "entropy": "Bits of uncertainty before that note",
+        "next_entropy": "Bits of uncertainty about the next note",
+        "timing_surprisal": "Bits, of the gap before the last note",
+        "pitch": "Of the last melody note",
+        "velocity": "Of that note, 1 to 127",
+        "interval": "Semitones up from the note before it",
+        "gap": "Seconds from the note before it",
+        "position": "How many melody notes came before it since the last reset",
+        "since": f"Seconds since the last melody note, up to {LONGEST_HORIZON:g}",
+        "melody_confidence": "How sure the tracker is that the last note is melody, 0 to 1",
+    },
+    "keys": {
+        "key_surprisal": "Bits, of the last key to go down, under the harmony model",
+        "key_entropy": "Bits of uncertainty before that key",
+        "key_pitch": "Of the last key to go down",
+        "key_velocity": "Of that key, 1 to 127",
+        "key_since": f"Seconds since the last key went down, up to {LONGEST_HORIZON:g}",
+    },
+    "chords": {
+        "chord_surprisal": "Bits, of the last chord's pitch classes; a lone key is a chord too",
+        "chord_entropy": "Bits of uncertainty before that chord",
+        "chord_next_entropy": "Bits of uncertainty about the next chord",
+        "chord_size": "How many pitch classes the last chord struck",
+        "chord_position": "How many chords came before it since the last reset",
+    },
 }
+
+_NOTHING_HEARD = {name: UNKNOWN for names in CHANNELS.values() for name in names}
 
 
 class Channels:
     """One voice's, from a reset on."""
 
     def __init__(self) -> None:
-        self.onset = UNKNOWN
-        self._values = dict.fromkeys(CHANNELS, UNKNOWN)
+        self.onset = UNKNOWN  # Of the last melody note.
+        self._struck = UNKNOWN  # When the last key went down.
+        self._values = _NOTHING_HEARD.copy()
         self._before = UNKNOWN, UNKNOWN  # The time and pitch of the note before the last.
+        self._chords = 0
 
-    def hear_note(self, note: Note) -> None:
+    def hear(self, message: Heard) -> None:
+        match message:
+            case Note():
+                self._hear_note(message)
+            case Expectation():
+                self._values["next_entropy"] = message.entropy
+            case Key() if message.velocity:
+                self._hear_key(message)
+            case Chord():
+                self._hear_chord(message)
+
+    def read(self, time: float) -> dict[str, float]:
+        values = self._values.copy()
+        values["since"] = clip(time - self.onset, 0.0, LONGEST_HORIZON)
+        values["key_since"] = clip(time - self._struck, 0.0, LONGEST_HORIZON)
+        return values
+
+    def _hear_note(self, note: Note) -> None:
         if not note.replaces:
             self._before = self.onset, self._values["pitch"]
         self.onset = note.time
@@ -35,16 +74,34 @@ class Channels:
             surprisal=note.surprisal,
             probability=note.probability,
             entropy=note.entropy,
-            timing_surprisal=UNKNOWN if note.timing_surprisal is None else note.timing_surprisal,
+            timing_surprisal=_or_unknown(note.timing_surprisal),
             pitch=float(note.pitch),
             velocity=float(note.velocity),
             interval=note.pitch - self._before[1],
             gap=note.time - self._before[0],
             position=float(note.position),
+            melody_confidence=note.confidence,
         )
 
-    def hear_expectation(self, expectation: Expectation) -> None:
-        self._values["next_entropy"] = expectation.entropy
+    def _hear_key(self, key: Key) -> None:
+        self._struck = key.time
+        self._values.update(
+            key_surprisal=_or_unknown(key.surprisal),
+            key_entropy=_or_unknown(key.entropy),
+            key_pitch=float(key.pitch),
+            key_velocity=float(key.velocity),
+        )
 
-    def read(self, time: float) -> dict[str, float]:
-        return self._values | {"since": min(time - self.onset, LONGEST_HORIZON)}
+    def _hear_chord(self, chord: Chord) -> None:
+        self._values.update(
+            chord_surprisal=chord.surprisal,
+            chord_entropy=chord.entropy,
+            chord_next_entropy=chord.next_entropy,
+            chord_size=float(len({pitch % 12 for pitch in chord.pitches})),
+            chord_position=float(self._chords),
+        )
+        self._chords += 1
+
+
+def _or_unknown(x: float | None) -> float:
+    return UNKNOWN if x is None else x

@@ -29,6 +29,7 @@ def rebuild(
     events: Iterable[Event], ensemble: Ensemble, bank: SignalBank, time: float, voice: str | None
 ) -> Moment:
     """Replays a take up to and including `time`, through the same code as a show."""
+    bank.follow(bank.plan.nodes)
     graph = bank.graphs[voice]
     notes: deque[tuple[Note, _Values]] = deque(maxlen=_NOTES_SHOWN)
     for event in takewhile(lambda event: event.time <= time, events):
@@ -48,12 +49,14 @@ def rebuild(
 
 
 def catalogue(plan: Plan) -> Iterator[str]:
-    """Every name that a formula can use, apart from the steps."""
+    """Every name that a formula can use, apart from the steps, with its clock."""
     named = [name for name in plan.nodes if name.isidentifier() and not name.startswith("_")]
     unsent = [name for name in named if name not in plan.published]
     for heading, names in (("Signals", plan.published), ("Channels, for formulas", unsent)):
         yield heading
-        yield from _columns([(name, plan.nodes[name].about) for name in names])
+        yield from _columns(
+            [(name, plan.nodes[name].clock or "", plan.nodes[name].about) for name in names]
+        )
 
 
 def explain(
@@ -83,7 +86,9 @@ def _tree(
         yield f"{heading}  (above)"
         return
     shown.add(name)
-    yield f"{heading}  ({node.kind}) {node.about}".rstrip()
+    clock = f"{plan.frame_rate:g} frames a second" if node.clock == "frames" else node.clock
+    kind = f"{node.kind}, on {clock}" if clock else node.kind
+    yield f"{heading}  ({kind}) {node.about}".rstrip()
     if node.formula and not node.request:
         yield f"{indent}: {node.formula.text}"
     for source in node.inputs:

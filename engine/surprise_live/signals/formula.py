@@ -8,6 +8,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from surprise_live.errors import SurpriseError, suggest
+from surprise_live.plugins import Clock
+from surprise_live.signals.clocks import CLOCKS
 from surprise_live.signals.functions import FUNCTIONS, SYMBOLS, Calculation
 from surprise_live.signals.operators import OPERATORS
 from surprise_live.signals.tables import LARGEST
@@ -26,6 +28,7 @@ class Request(NamedTuple):
     operator: str
     horizon: float
     source: "Formula"
+    clock: Clock | None  # Where the formula chooses one.
 
 
 class Formula(NamedTuple):
@@ -88,15 +91,17 @@ class _Reader:
         return itemgetter(name)
 
     def _request(self, operator: str, arguments: list[ast.expr], depth: int) -> Evaluate:
-        horizon = _number(arguments[1]) if len(arguments) == 2 else None
+        horizon = _number(arguments[1]) if len(arguments) in (2, 3) else None
         if horizon is None or not SHORTEST_HORIZON <= horizon <= LONGEST_HORIZON:
             raise SurpriseError(
                 f"{operator} needs an input and a horizon of {SHORTEST_HORIZON:g} to "
                 f"{LONGEST_HORIZON:g} seconds; write it as {operator}(surprisal, 4)"
             )
         source = _Reader(self._text).formula(arguments[0], depth + 1)
-        name = f"{operator}({source.text}, {str(horizon).removesuffix('.0')})"
-        self._requests += [*source.requests, Request(name, operator, horizon, source)]
+        clock = _clock(operator, arguments[2]) if len(arguments) == 3 else None
+        parts = filter(None, [source.text, str(horizon).removesuffix(".0"), clock])
+        name = f"{operator}({', '.join(parts)})"
+        self._requests += [*source.requests, Request(name, operator, horizon, source, clock)]
         return self._input(name)
 
     def _apply(self, calculate: Calculation, arguments: list[ast.expr], depth: int) -> Evaluate:
@@ -124,6 +129,15 @@ def _function(name: str, arguments: list[ast.expr]) -> Calculation:
         if len(marks) < len(arguments) - 1 or marks != sorted(set(marks)):
             raise SurpriseError("spread's marks must be numbers that rise; put them in order")
     return function.calculate
+
+
+def _clock(operator: str, node: ast.expr) -> Clock:
+    for clock in CLOCKS:
+        if isinstance(node, ast.Name) and node.id == clock:
+            return clock
+    raise SurpriseError(
+        f"the third argument of {operator} is its clock; write one of {', '.join(CLOCKS)}"
+    )
 
 
 def _number(node: ast.expr) -> float | None:

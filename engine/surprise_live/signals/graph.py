@@ -1,91 +1,155 @@
 """One voice's signals: the state behind a Plan."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping
 
-from surprise_live.messages import Expectation, Key, Note, Reset
-from surprise_live.plugins import Heard, Listener
+from surprise_live.messages import Chord, Expectation, Key, Note, Reset
+from surprise_live.plugins import Clock, Heard, Listener
 from surprise_live.signals.channels import Channels
+from surprise_live.signals.clocks import CLOCKS, Frames
+from surprise_live.signals.formula import LONGEST_HORIZON
 from surprise_live.signals.functions import UNKNOWN
-from surprise_live.signals.operators import OPERATORS, Operator
-from surprise_live.signals.plan import Plan
+from surprise_live.signals.operators import OPERATORS, WINDOW_SAMPLES, Operator
+from surprise_live.signals.schedule import Schedule
 from surprise_live.signals.tables import LARGEST
 
 
 class Graph:
-    """Requests sample their inputs once a melody note, never at a reading.
+    """Requests sample their inputs at the ticks of their clocks, so reading changes no value.
 
-    That is why the values do not depend on how often they are read. A note arrives as a Note, an
-    Expectation and a Key, and is sampled after each Key of that instant, for the listeners' sake.
+    A tick's samples are taken only when they are needed: by a reading, which then shares the one
+    pass with them, or before a message changes their inputs. A note's samples wait for its
+    Expectation and for every Key of its instant, so that listeners have heard those too.
     """
 
-    _is_mid_note: bool  # Between a Note and its Key.
+    _awaits_expectation: bool  # Just after a Note or a Reset.
     _operators: dict[str, Operator]
+    _ticked: dict[Clock, float]  # When each clock last did.
+    _due: tuple[Clock, ...]  # The clocks that have ticked and not yet sampled.
+    _due_time: float
 
-    def __init__(self, plan: Plan, listeners: Sequence[Listener]) -> None:
+    def __init__(self, schedule: Schedule, listeners: Mapping[str, Listener]) -> None:
         self.listeners = listeners
-        self._plan = plan
-        self._unheard = dict.fromkeys(plan.heard, UNKNOWN)
+        self._schedule = schedule
+        self._unheard = dict.fromkeys(schedule.plan.heard, UNKNOWN)
+        self._frames = None
+        if "frames" in schedule.requests:
+            self._frames = Frames(schedule.plan.frame_rate, LONGEST_HORIZON)
+        self._undated: Expectation | None = None
+        self._latest = -math.inf  # Of any message. One that was detected late is older.
         self._forget()
 
     def hear(self, message: Heard) -> None:
-        if self._is_mid_note and not self._continues_note(message):
-            self._finish_note()
-        for listener in self.listeners:
-            listener.hear(message)
-        if isinstance(message, Note):
-            if not message.replaces:
-                for operator in self._operators.values():
-                    operator.keep()
-            self._channels.hear_note(message)
-            self._is_mid_note = True
-        elif isinstance(message, Expectation):
-            self._channels.hear_expectation(message)
-        elif isinstance(message, Key) and self._continues_note(message):
-            self._finish_note()
-        elif isinstance(message, Reset):
-            self._forget()
+        if self._frames and isinstance(message, Expectation) and not self._awaits_expectation:
+            self._undated = (
+                message  # The key that caused it follows, and says between which frames.
+            )
+            return
+        continues_note = self._continues_note(message)
+        if self._due and not (continues_note and self._due == ("notes",)):
+            self._evaluate(self._due_time, is_reading=False)
+        time = _time_of(message)
+        if time is not None:
+            if self._frames:
+                self._tick_frames(self._frames.before_message(time))
+            self._latest = max(self._latest, time)
+
+        for each in (self._undated, message) if self._undated else (message,):
+            for listener in self.listeners.values():
+                listener.hear(each)
+            self._channels.hear(each)
+        self._undated = None
+        self._awaits_expectation = isinstance(message, Note | Reset)
+
+        if continues_note:
+            self._tick("notes", self._channels.onset, replaces=True)
+        match message:
+            case Note():
+                self._tick("notes", message.time, replaces=message.replaces)
+            case Key() if message.velocity:
+                self._tick("keys", message.time)
+                if message.surprisal is None:  # With no harmony model, no Chord will follow.
+                    self._tick("chords", message.time, replaces=message.joins)
+            case Chord():
+                self._tick("chords", message.complete)
+            case Reset():
+                self._forget()
 
     def values(self, time: float) -> dict[str, float]:
-        """Every channel, request and signal. NaN is unknown."""
-        if self._is_mid_note:
-            self._evaluate(self._channels.onset, sampling=True)  # Its Key will replace these.
-        return self._evaluate(time, sampling=False)
+        """What the schedule names, with whatever it took to find them. NaN is unknown."""
+        frames = self._frames.before_reading(time) if self._frames else None
+        if self._due and (frames or time != self._due_time):
+            self._evaluate(self._due_time, is_reading=False)
+        if frames:
+            self._tick_frames(frames)
+        return self._evaluate(time, is_reading=True)
 
     def _continues_note(self, message: Heard) -> bool:
         if isinstance(message, Key):
             return message.time == self._channels.onset
-        return isinstance(message, Expectation)
+        has_note = not math.isnan(self._channels.onset)
+        return isinstance(message, Expectation) and self._awaits_expectation and has_note
 
-    def _finish_note(self) -> None:
-        self._is_mid_note = False
-        self._evaluate(self._channels.onset, sampling=True)
+    def _tick(self, clock: Clock, time: float, *, replaces: bool = False) -> None:
+        """With `replaces`, this tick's samples take the place of the last one's."""
+        if clock not in self._schedule.requests:
+            return
+        if not replaces:
+            for name in self._schedule.requests[clock]:
+                self._operators[name].keep()
+            self._kept[clock] = self._ticked[clock]
+        self._ticked[clock] = max(time, self._kept[clock])  # A clock never runs backwards.
+        self._due_time = time
+        if clock not in self._due:
+            self._due += (clock,)
 
-    def _evaluate(self, time: float, *, sampling: bool) -> dict[str, float]:
+    def _tick_frames(self, frames: range) -> None:
+        if frames and self._due:
+            self._evaluate(self._due_time, is_reading=False)
+        for frame in frames:
+            self._tick("frames", frame / self._schedule.plan.frame_rate)
+            self._evaluate(self._due_time, is_reading=False)
+
+    def _evaluate(self, time: float, *, is_reading: bool) -> dict[str, float]:
+        """Take the samples that are due, on the way through the graph."""
+        work, self._due = self._schedule.work(due := self._due, is_reading), ()
         values = self._channels.read(time)
         values.update(self._unheard)
-        for listener in self.listeners:
-            values.update(listener.read(time))
-        for name, evaluate, operator in self._steps:
-            if operator is None:
-                values[name] = evaluate(values)
-                continue
-            if sampling:
-                x = evaluate(values)
-                operator.sample(time, x if -LARGEST <= x <= LARGEST else UNKNOWN)
-            values[name] = operator.value(time)
+        for name in work.listeners:
+            values.update(self.listeners[name].read(max(time, self._latest)))
+        ticked = self._ticked
+        # No operator is asked about a time before its last sample.
+        times = {clock: max(time, ticked[clock]) for clock in self._schedule.requests}
+        if self._frames and "frames" not in due:
+            times["frames"] = max(self._frames.reach(time), ticked["frames"])
+        for name, evaluate, clock in work.steps:
+            x = evaluate(values) if evaluate else UNKNOWN
+            if clock:
+                operator = self._operators[name]
+                if evaluate:
+                    operator.sample(ticked[clock], x if -LARGEST <= x <= LARGEST else UNKNOWN)
+                x = operator.value(times[clock])
+            values[name] = x
         return values
 
     def _forget(self) -> None:
-        nodes = self._plan.nodes
         self._channels = Channels()
-        self._is_mid_note = False
-        self._operators = {
-            name: OPERATORS[node.request.operator][0](node.request.horizon)
-            for name, node in nodes.items()
-            if node.request
-        }
-        self._steps = [
-            (name, node.formula.evaluate, self._operators.get(name))
-            for name, node in nodes.items()
-            if node.formula
-        ]
+        self._awaits_expectation = True
+        self._due, self._due_time = (), UNKNOWN
+        self._ticked = dict.fromkeys(CLOCKS, -math.inf)
+        self._kept = self._ticked.copy()  # Likewise, of the ticks that cannot be replaced.
+        plan = self._schedule.plan
+        self._operators = {}
+        for clock, names in self._schedule.requests.items():
+            for name in names:
+                request = plan.nodes[name].request
+                assert request
+                frames = math.ceil(request.horizon * plan.frame_rate) + 1
+                capacity = frames if clock == "frames" else WINDOW_SAMPLES
+                self._operators[name] = OPERATORS[request.operator][0](request.horizon, capacity)
+
+
+def _time_of(message: Heard) -> float | None:
+    if isinstance(message, Chord):
+        return message.complete
+    return None if isinstance(message, Expectation) else message.time

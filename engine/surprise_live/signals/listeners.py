@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from surprise_live import plugins
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.live.settings import Settings
 from surprise_live.plugins import Heard, Listener, SignalSpec
+from surprise_live.signals.clocks import CLOCKS, MOST_FRAME_RATE
 from surprise_live.signals.tables import LARGEST, SIGNAL_NAME
 
 
@@ -19,12 +20,20 @@ class ListenerError(SurpriseError):
 class CheckedListener(Listener):
     """Gives only declared, finite, plain floats, and once started raises only ListenerError."""
 
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, table: Mapping[str, Any]) -> None:
         self.name = name
-        self._listener: Listener = plugins.start("listener", name, settings.plugin.get(name, {}))
+        self._listener: Listener = plugins.start("listener", name, table)
         if not _is_well_declared(getattr(self._listener, "signals", None)):
             raise ListenerError(name, "does not map plain signal names to a SignalSpec each")
         self.signals = self._listener.signals
+        for signal, spec in self.signals.items():
+            if spec.clock not in CLOCKS:
+                raise ListenerError(name, f"gives {signal} a clock other than {', '.join(CLOCKS)}")
+            if not 0 < spec.frame_rate <= MOST_FRAME_RATE:
+                raise ListenerError(
+                    name, f"gives {signal} a frame rate outside 0 to {MOST_FRAME_RATE:,g}"
+                )
+        self._given = {signal for signal, spec in self.signals.items() if not spec.derived}
 
     def hear(self, message: Heard) -> None:
         try:
@@ -37,7 +46,7 @@ class CheckedListener(Listener):
             return {
                 name: float(value)
                 for name, value in self._listener.read(time).items()
-                if name in self.signals and -LARGEST <= value <= LARGEST
+                if name in self._given and -LARGEST <= value <= LARGEST
             }
         except Exception as error:
             raise self._failure(error) from error

@@ -1,28 +1,28 @@
 """The operators of temporal requests: what the past of one input comes to.
 
-Each gets one sample a melody note. The newest is on trial until `keep`, because a better note of
-the same chord may replace it, and then the result must be as if it had never been played.
+Each gets one sample at each tick of its clock. The newest is on trial until `keep`, because a
+better note of the same chord may replace it, and the result must then be as if it had not come.
 """
 
 import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from operator import add, sub
 
 from surprise_live.signals.functions import UNKNOWN, clip
 
-WINDOW_NOTES = 4096  # The most that a window holds, whatever its horizon.
+WINDOW_SAMPLES = 4096  # The most notes, chords or keys that a window holds.
 
 _LAST_HALVING = 10  # A decay then ends, so that its signal can come to rest.
-_INSTANT = 1e-3  # Seconds. Notes closer than this have no slope.
-_CYCLES = range(2, 13)  # The lengths, in notes, of the patterns that `periodicity` looks for.
+_INSTANT = 1e-3  # Seconds. Samples closer than this have no slope.
+_CYCLES = range(2, 13)  # The lengths, in samples, of the patterns that `periodicity` looks for.
 _FEWEST_PAIRS = 4
 
 
 class Operator(ABC):
-    def __init__(self, horizon: float) -> None:
-        self.horizon = horizon
+    def __init__(self, horizon: float, capacity: int = WINDOW_SAMPLES) -> None:
+        self.horizon, self.capacity = horizon, capacity
 
     @abstractmethod
     def sample(self, time: float, x: float) -> None:
@@ -77,11 +77,11 @@ class DecayedPeak(_Decay):
 class _Window(Operator):
     """The samples of the last `horizon` seconds, with running totals of each one's `_terms`.
 
-    The totals of a window are then one subtraction, however many notes it holds.
+    The totals of a window are then one subtraction, however many samples it holds.
     """
 
-    def __init__(self, horizon: float) -> None:
-        super().__init__(horizon)
+    def __init__(self, horizon: float, capacity: int = WINDOW_SAMPLES) -> None:
+        super().__init__(horizon, capacity)
         self._times: list[float] = []
         self._xs: list[float] = []
         self._totals: list[Sequence[float]] = []  # Up to and including each sample.
@@ -120,7 +120,7 @@ class _Window(Operator):
         self._times, self._xs, self._totals = [], [], []
 
     def _start(self, time: float) -> int:
-        return max(bisect_right(self._times, time - self.horizon), len(self._times) - WINDOW_NOTES)
+        return max(bisect_right(self._times, time - self.horizon), len(self._times) - self.capacity)
 
     def _sums(self, time: float) -> tuple[int, Sequence[float]]:
         """How many samples the window holds, and the sums of their terms if there are any."""
@@ -220,8 +220,8 @@ class Rate(_Window):
 class Maximum(_Window):
     """Lists the samples that no later one beats. The first inside a window is its maximum."""
 
-    def __init__(self, horizon: float) -> None:
-        super().__init__(horizon)
+    def __init__(self, horizon: float, capacity: int = WINDOW_SAMPLES) -> None:
+        super().__init__(horizon, capacity)
         self._unbeaten: list[int] = []
         self._beaten_by_last: list[int] = []
 
@@ -254,9 +254,9 @@ class Minimum(Maximum):
 
 
 class Range(Operator):
-    def __init__(self, horizon: float) -> None:
-        super().__init__(horizon)
-        self._highest, self._lowest = Maximum(horizon), Minimum(horizon)
+    def __init__(self, horizon: float, capacity: int = WINDOW_SAMPLES) -> None:
+        super().__init__(horizon, capacity)
+        self._highest, self._lowest = Maximum(horizon, capacity), Minimum(horizon, capacity)
 
     def sample(self, time: float, x: float) -> None:
         self._highest.sample(time, x)
@@ -270,18 +270,18 @@ class Range(Operator):
         return self._highest.value(time) - self._lowest.value(time)
 
 
-# Each with its meaning, to be completed by the horizon.
-OPERATORS: dict[str, tuple[Callable[[float], Operator], str]] = {
-    "decayed_mean": (DecayedMean, "The mean over notes, each one's weight halving every {:g} s"),
-    "decayed_peak": (DecayedPeak, "Jumps to a note's value if that is higher; halves every {:g} s"),
-    "mean": (Mean, "The mean over the notes of the last {:g} s"),
-    "sum": (Sum, "The sum over the notes of the last {:g} s"),
-    "hann_sum": (HannSum, "The sum over notes, each fading out along a half Hann window of {:g} s"),
-    "deviation": (Deviation, "The standard deviation over the notes of the last {:g} s"),
-    "maximum": (Maximum, "The highest at any note of the last {:g} s"),
-    "minimum": (Minimum, "The lowest at any note of the last {:g} s"),
-    "range": (Range, "The highest less the lowest, over the notes of the last {:g} s"),
-    "trend": (Trend, "The slope, per second, of a line fitted to the notes of the last {:g} s"),
-    "rate": (Rate, "The change per second from the first to the last note of the last {:g} s"),
-    "periodicity": (Periodicity, "How exactly a pattern has repeated in the last {:g} s, 0 to 1"),
+# Each with its meaning, to be completed by the horizon and by what a tick is called.
+OPERATORS: dict[str, tuple[type[Operator], str]] = {
+    "decayed_mean": (DecayedMean, "The mean over {1}s, each one's weight halving every {0:g} s"),
+    "decayed_peak": (DecayedPeak, "Jumps to a {1}'s value if that is higher; halves every {0:g} s"),
+    "mean": (Mean, "The mean over the {1}s of the last {0:g} s"),
+    "sum": (Sum, "The sum over the {1}s of the last {0:g} s"),
+    "hann_sum": (HannSum, "The sum over {1}s, each fading along a half Hann window of {0:g} s"),
+    "deviation": (Deviation, "The standard deviation over the {1}s of the last {0:g} s"),
+    "maximum": (Maximum, "The highest at any {1} of the last {0:g} s"),
+    "minimum": (Minimum, "The lowest at any {1} of the last {0:g} s"),
+    "range": (Range, "The highest less the lowest, over the {1}s of the last {0:g} s"),
+    "trend": (Trend, "The slope, per second, of a line fitted to the {1}s of the last {0:g} s"),
+    "rate": (Rate, "The change per second from the first to the last {1} of the last {0:g} s"),
+    "periodicity": (Periodicity, "How exactly a pattern has repeated in the last {0:g} s, 0 to 1"),
 }

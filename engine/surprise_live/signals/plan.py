@@ -2,15 +2,15 @@
 
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal, NamedTuple
 
 from surprise_live import plugins
 from surprise_live.errors import SurpriseError, suggest
-from surprise_live.live.settings import Settings
-from surprise_live.plugins import SignalSpec
+from surprise_live.plugins import Clock, SignalSpec
 from surprise_live.signals.channels import CHANNELS
+from surprise_live.signals.clocks import CLOCKS, slowest
 from surprise_live.signals.formula import Formula, Request, parse
 from surprise_live.signals.operators import OPERATORS
 from surprise_live.signals.ready_made import UNSENT, ready_made
@@ -24,6 +24,8 @@ class Node(NamedTuple):
     about: str
     formula: Formula | None = None  # A signal's own, or what a request samples.
     request: Request | None = None
+    clock: Clock | None = None  # A constant has none.
+    listener: str = ""  # Where a channel comes from one.
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -33,36 +35,47 @@ class Node(NamedTuple):
 class Plan:
     """What every voice works out. It holds no state, so they share it.
 
-    `listeners` gives each listener's name and the signals that it declares.
+    `signals` are the show's own, `listeners` gives each listener's name and what it declares, and
+    `mapped` names what the mappings read. A listener's formula replaces a ready-made one of the
+    same name, and the show's own replaces both.
     """
 
     def __init__(
-        self, settings: Settings, listeners: Mapping[str, Mapping[str, SignalSpec]]
+        self,
+        signals: Mapping[str, SignalTable],
+        listeners: Mapping[str, Mapping[str, SignalSpec]],
+        mapped: Sequence[str] = (),
     ) -> None:
-        if len(settings.signal) > MOST_SIGNALS:
+        if len(signals) > MOST_SIGNALS:
             raise SurpriseError(f"a show can define {MOST_SIGNALS} signals; remove some")
-        self.nodes = {name: Node("channel", about) for name, about in CHANNELS.items()}
-        self.heard = [name for declared in listeners.values() for name in declared]
-        signals = ready_made(self.heard) | settings.signal
+        self.nodes = {
+            name: Node("channel", about, clock=clock)
+            for clock, channels in CHANNELS.items()
+            for name, about in channels.items()
+        }
+        brought: dict[str, SignalTable] = {}
         for listener, declared in listeners.items():
-            for name, spec in declared.items():
-                self._claim(name, f"the {listener} listener", "leave that listener out")
-                self.nodes[name] = Node("channel", _describe(listener, spec))
+            brought |= self._add_listener(listener, declared)
+        signals = {**ready_made(), **brought, **signals}
         for name, table in signals.items():
             self._define(name, table)
         for name in signals:
             self._check_inputs(name, name)
-        for mapping in settings.mapping:
-            self._check_known(mapping.signal, "mapping")
-            if self.nodes[mapping.signal].request:
-                raise SurpriseError(
-                    f"mapping: {mapping.signal} is a formula; define it as a signal"
-                )
+        for name in mapped:
+            self._check_known(name, "mapping")
+            if self.nodes[name].request:
+                raise SurpriseError(f"mapping: {name} is a formula; define it as a signal")
 
+        specs = {name: spec for each in listeners.values() for name, spec in each.items()}
+        rates = [spec.frame_rate for spec in specs.values() if spec.clock == "frames"]
+        self.frame_rate = max(rates, default=SignalSpec("").frame_rate)
+        self.labels = [name for name, spec in specs.items() if spec.is_label]
+        self.heard = [name for name, node in self.nodes.items() if node.listener]
         sent = [name for name in signals if not name.startswith("_") and name not in UNSENT]
-        mapped = [mapping.signal for mapping in settings.mapping]
-        self.published = list(dict.fromkeys(sent + self.heard + mapped))
+        self.published = list(dict.fromkeys([*sent, *self.heard, *mapped]))
         self.nodes = {name: self.nodes[name] for name in self._order()}
+        for name in self.nodes:
+            self._set_clock(name)
 
     def route(self, *names: str) -> list[str]:
         """`names` and everything that they depend on, inputs first."""
@@ -90,6 +103,20 @@ class Plan:
             f"{remedy}"
         )
 
+    def _add_listener(
+        self, listener: str, declared: Mapping[str, SignalSpec]
+    ) -> dict[str, SignalTable]:
+        """Add its channels, and return the formulas that it brings."""
+        formulas = {}
+        for name, spec in declared.items():
+            self._claim(name, f"the {listener} listener", "leave that listener out")
+            about = _describe(listener, spec)
+            if spec.derived:
+                formulas[name] = SignalTable(formula=spec.derived, about=about)
+            else:
+                self.nodes[name] = Node("channel", about, clock=spec.clock, listener=listener)
+        return formulas
+
     def _claim(self, name: str, owner: str, remedy: str) -> None:
         if name in self.nodes:
             raise SurpriseError(f"{owner}: there is already a channel named {name!r}; {remedy}")
@@ -107,8 +134,7 @@ class Plan:
             raise SurpriseError(f"signal {name}: {error}") from error
         self.nodes[name] = Node("signal", table.about, formula)
         for request in formula.requests:
-            about = OPERATORS[request.operator][1].format(request.horizon)
-            self.nodes[request.name] = Node("request", about, request.source, request)
+            self.nodes[request.name] = Node("request", "", request.source, request)
 
     def _check_inputs(self, name: str, signal: str) -> None:
         for source in self.nodes[name].inputs:
@@ -119,6 +145,15 @@ class Plan:
     def _check_known(self, name: str, where: str) -> None:
         if name not in self.nodes:
             raise SurpriseError(f"{where}: {self.unknown(name)}")
+
+    def _set_clock(self, name: str) -> None:
+        node = self.nodes[name]
+        clock = node.clock or slowest(self.nodes[source].clock for source in node.inputs)
+        if request := node.request:
+            clock = request.clock or clock or "notes"
+            about = OPERATORS[request.operator][1].format(request.horizon, CLOCKS[clock])
+            node = node._replace(about=about)
+        self.nodes[name] = node._replace(clock=clock)
 
     def _order(self) -> list[str]:
         inputs = {name: node.inputs for name, node in self.nodes.items()}

@@ -4,7 +4,7 @@ A name that starts with an underscore is a step on the way, and is not sent.
 """
 
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -34,7 +34,7 @@ _DEFINITIONS = {
     ),
     "tension": (
         "known(_unease * _presence, 0)",
-        "Sustained surprise and doubt, and harsh chords if consonance is listening (a heuristic)",
+        "Sustained surprise and doubt, and harshness if a listener hears it (a heuristic)",
     ),
     "interest": (
         "known((4 * _challenge * (1 - _challenge)) ** 2 * _presence, 0)",
@@ -52,21 +52,11 @@ _DEFINITIONS = {
         "decayed_mean(when(position > 0, _unexpectedness + _doubt), 1.5) / 2",
         "Recent surprise and doubt",
     ),
-    "_unease": ("spread(_strain, {strain})", "Strain, 0 to 1"),
+    "_effort": ("spread(_strain, {strain})", "Strain, 0 to 1"),
+    "_harshness": ("0", "Of the sound, 0 to 1, where a listener defines it"),
+    "_unease": ("_effort + (1 - _effort) * 0.7 * _harshness", "Effort, raised by harshness"),
     "_complexity": ("decayed_mean(when(position > 0, surprisal), 3)", "Recent surprisal, in bits"),
     "_challenge": ("spread(_complexity, {complexity})", "Complexity, 0 to 1"),
-}
-
-_WITH_CONSONANCE = {
-    "_harshness": (
-        "known(scale(roughness + 1 - pleasantness, 0.2, 1.6), 0)",
-        "Of the sounding notes: near 0 for a triad, and 1 for a cluster",
-    ),
-    "_unease": (
-        "1 - (1 - spread(_strain, {strain}))"
-        " * (1 - 0.7 * max(_harshness, decayed_peak(_harshness, 0.35)))",
-        "Strain, 0 to 1, raised by harshness",
-    ),
 }
 
 UNSENT = {"density"}  # To its users it is a channel.
@@ -74,14 +64,11 @@ UNSENT = {"density"}  # To its users it is a channel.
 Marks = Mapping[str, Sequence[float]]
 
 
-def ready_made(channels: Collection[str], marks: Marks | None = None) -> dict[str, SignalTable]:
-    """The definitions, given the channels that listeners add."""
-    hears_chords = "roughness" in channels and "pleasantness" in channels
-    definitions = _DEFINITIONS | (_WITH_CONSONANCE if hears_chords else {})
+def ready_made(marks: Marks | None = None) -> dict[str, SignalTable]:
     lists = {name: ", ".join(map(str, ends)) for name, ends in (marks or _calibrated()).items()}
     return {
         name: SignalTable(formula=formula.format_map(lists), about=about)
-        for name, (formula, about) in definitions.items()
+        for name, (formula, about) in _DEFINITIONS.items()
     }
 
 

@@ -19,7 +19,7 @@ class Harmony:
     def settle(self, amplitudes: Reals, time: float) -> None:
         """These notes have been sounding since the last call, and are about to change."""
         _fold(amplitudes, self._kept(time), self._context, np.empty(12))
-        self._settled = time
+        self._settled = max(self._settled, time)
 
     def read(self, amplitudes: Reals, time: float) -> tuple[list[float], float]:
         """The chroma, from C, and the harmonic change."""

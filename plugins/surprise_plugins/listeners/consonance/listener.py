@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -21,6 +22,8 @@ _CHROMA = [f"chroma_{pitch_class}" for pitch_class in range(12)]
 _FULL_POWER = 10  # Ten fingers, as hard as they can.
 _SPECTRAL_ROUTE = "after the spectral route of Musical Intelligence"
 
+_on_keys = partial(SignalSpec, clock="keys")
+
 
 class Options(Table):
     half_life: Annotated[float, Meta(ge=0, le=600)] = 1.0
@@ -28,23 +31,31 @@ class Options(Table):
 
 class Consonance(Listener):
     signals = {
-        "roughness": SignalSpec(
+        "roughness": _on_keys(
             "beating between pairs of partials, over their power",
             source="Hutchinson & Knopoff 1978",
         ),
-        "fusion": SignalSpec(
+        "fusion": _on_keys(
             "mean, over pairs of partials, of ratio quality * (1 - beating)", source=_SPECTRAL_ROUTE
         ),
-        "pleasantness": SignalSpec(
+        "pleasantness": _on_keys(
             "logistic of sqrt(roughness) and fusion, fitted to ratings", source=_SPECTRAL_ROUTE
         ),
-        "loudness": SignalSpec("(power of the sounding notes / 10) ^ 0.3"),
-        "harmonic_change": SignalSpec("how far the chroma has turned from its recent mean"),
-        "pulse": SignalSpec("agreement in phase of recent onsets, at the best rate"),
+        "loudness": _on_keys("(power of the sounding notes / 10) ^ 0.3"),
+        "harmonic_change": _on_keys("how far the chroma has turned from its recent mean"),
+        "pulse": _on_keys("agreement in phase of recent onsets, at the best rate"),
         **{
-            signal: SignalSpec(f"amplitude of every {name}, over that of the strongest pitch class")
+            signal: _on_keys(f"amplitude of every {name}, over that of the strongest pitch class")
             for signal, name in zip(_CHROMA, PITCH_CLASS_NAMES, strict=True)
         },
+        "_clash": SignalSpec(
+            "of the sounding notes: near 0 for a triad, and 1 for a cluster",
+            derived="known(scale(roughness + 1 - pleasantness, 0.2, 1.6), 0)",
+        ),
+        "_harshness": SignalSpec(
+            "the clash, lingering a little; it raises tension",
+            derived="max(_clash, decayed_peak(_clash, 0.35))",
+        ),
     }
 
     def __init__(self, table: Mapping[str, Any] | None = None) -> None:
@@ -63,7 +74,8 @@ class Consonance(Listener):
                 self._strings.release(message.pitch)
             case Key():
                 self._strings.press(message.pitch, message.time, message.velocity)
-                self._pulse.strike(message.time)
+                if not message.joins:
+                    self._pulse.strike(message.time)
             case Pedal():
                 self._strings.pedal(message.down)
             case Reset():

@@ -11,7 +11,6 @@ from surprise_live.jit import kernel
 # From 0.6 to 12 a second, close enough that a beat between two resonators still rings both.
 _SLOWEST, _SPACING, _RESONATORS = 0.6, 0.03, 380
 _HALF_LIFE = 2.0
-_CHORD_SECONDS = 0.05
 _DOUBT = 1.0  # Pairs of onsets assumed to disagree, so that two or three prove little.
 
 
@@ -24,8 +23,9 @@ class Pulse:
         self._weight = self._squared_weight = self._agreement = 0.0
 
     def strike(self, time: float) -> None:
+        """Take the first key of a chord."""
         gap = float(time - self._onset)
-        if gap < _CHORD_SECONDS:
+        if gap <= 0:  # It was detected late, and the resonators cannot turn back.
             return
         kept = 0.5 ** (gap / _HALF_LIFE)
         strongest = _strike(self._resonators, gap if kept else 0.0, kept)

@@ -46,10 +46,18 @@ class Familiarity(Listener):
         "familiarity": SignalSpec(
             "share of the recent notes' activation that the winning category has too",
             source="ARTIST",
+            clock="keys",
         ),
-        "novelty": SignalSpec("share of the recent notes at which familiarity was below vigilance"),
+        "novelty": SignalSpec(
+            "share of the recent notes at which familiarity was below vigilance", clock="keys"
+        ),
         "category": SignalSpec(
-            "number of the winning category", 0, MOST_CATEGORIES - 1, "ARTIST", is_label=True
+            "number of the winning category",
+            0,
+            MOST_CATEGORIES - 1,
+            "ARTIST",
+            is_label=True,
+            clock="keys",
         ),
     }
 
@@ -101,8 +109,8 @@ class Familiarity(Listener):
             # A window starts on a note, so that a passage played again is cut much as before.
             self._end_window(delay=_LEARNING_DELAY)
             self._window_end = key.time + options.window
-        kept = math.pow(0.5, (key.time - self._onset) / options.window)
-        self._onset = key.time
+        kept = math.pow(0.5, max(key.time - self._onset, 0) / options.window)
+        self._onset = max(self._onset, key.time)
         self._activation *= kept
         self._activation[input_of(key.pitch)] += key.velocity
         total = float(self._activation.sum())

@@ -51,7 +51,8 @@ class KeyFinder:
         return self.key < TONICS
 
     def observe(self, pitch: int, time: float) -> None:
-        """Take in a key going down. Times must not decrease."""
+        """Take in a key going down. One that is older than the last counts as struck with it."""
+        time = max(time, self._onset)
         kept = math.pow(0.5, (time - self._onset) / self._smoothing) if self._smoothing else 0
         self._onset, self._weight = time, self._weight * kept + 1
         before, self.probabilities = self.probabilities, np.empty(KEYS)
