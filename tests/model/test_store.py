@@ -56,3 +56,40 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path, monkeypatch):
         ModelFile("lstm", {}).save(tmp_path / "next")
     with pytest.raises(SurpriseError, match="upgrade"):
         Engine(tmp_path / "next")
+
+
+@pytest.mark.parametrize(
+    ("saved", "changed"),
+    [
+        (b"int8", b"int9"),
+        (b"lstm", b"mtsl"),
+        (b"0.25", b"0.75"),
+        (b"[2,3]", b"[3,2]"),
+        (b"F32", b"I32"),
+        (rb"version\": 2", rb"version\": 1"),
+    ],
+)
+def test_whatever_decides_a_value_is_under_the_checksum(tmp_path, saved, changed):
+    path, details = tmp_path / "model", {"precision": "int8", "beat": 0.25, "features": ("a",)}
+    ModelFile("lstm", {"weight": np.ones((2, 3), np.float32)}, details).save(path)
+    assert ModelFile.load(path).details["features"] == ["a"]
+    path.write_bytes(path.read_bytes().replace(saved, changed))
+    with pytest.raises(SurpriseError, match="checksum"):
+        ModelFile.load(path)
+
+
+def test_a_model_keeps_its_hash_when_saved_in_the_present_version(tmp_path):
+    ModelFile.load(BUNDLED).save(tmp_path / "again")
+    assert Engine(tmp_path / "again").predictor.digest == Engine().predictor.digest
+
+
+def test_a_damaged_precision_in_version_1_is_not_played_as_another(tmp_path):
+    (tmp_path / "model").write_bytes(WHOLE.replace(b"int8", b"int9", 1))
+    with pytest.raises(SurpriseError, match="precision is 'int9'"):
+        Engine(tmp_path / "model")
+
+
+def test_weights_that_could_not_be_loaded_are_not_saved(tmp_path):
+    with pytest.raises(SurpriseError, match="not numbers"):
+        ModelFile("lstm", {"weight": np.array([np.inf], np.float16)}).save(tmp_path / "model")
+    assert not list(tmp_path.iterdir())

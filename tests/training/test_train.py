@@ -8,7 +8,7 @@ import sys
 import click
 import pytest
 
-from surprise_live import Engine, SurpriseError
+from surprise_live import Engine, SurpriseError, limits
 from surprise_live.model.store import ModelFile
 from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import read_melody, split
@@ -194,3 +194,10 @@ def test_too_little_music_is_refused(command, tunes, out, tmp_path):
         command("train", tunes / "tune0.mid", "--out", out)
     with pytest.raises(SurpriseError, match="holds no MIDI files"):
         command("train", tmp_path, "--out", out)
+
+
+def test_a_network_too_large_to_load_is_refused_before_its_run(train, out, monkeypatch):
+    monkeypatch.setattr(limits, "MODEL_BYTES", limits.MEGABYTE + 1000)
+    with pytest.raises(SurpriseError, match="make it smaller"):
+        train(*QUICK, "--epochs", 1e9)
+    assert not out.exists()

@@ -10,7 +10,8 @@ from surprise_live.jit import kernel, specialise
 from surprise_live.model import kernels
 from surprise_live.model.information import entropy
 from surprise_live.model.kernels import Floats, Stack, StackState
-from surprise_live.model.network import FeatureWeights, NetworkPredictor, embed, predict
+from surprise_live.model.network import FeatureWeights, NetworkPredictor, embed, is_int8, predict
+from surprise_live.model.records import read_only
 from surprise_live.model.store import BUNDLED, ModelFile
 
 
@@ -19,13 +20,14 @@ class LstmPredictor(NetworkPredictor):
 
     def __init__(self, model: ModelFile | None = None, *, precision: str | None = None) -> None:
         model = model or ModelFile.load(BUNDLED)
-        int8 = (precision or model.details.get("precision")) == "int8"
-        self._stack = kernels.build_stack(model.arrays, int8=int8)
+        self._stack = kernels.build_stack(model.arrays, int8=is_int8(model, precision))
         super().__init__(model, embedding=model.arrays["lstm.weight_ih_l0"].shape[-1])
 
+    def _specialise(self) -> None:
+        super()._specialise()
         state = self._cells, self._state
         arrays = self._weights, self._stack, *state, self._inputs
-        self._observe = specialise(_observe, *arrays, 60, 0.0, self._opening)
+        self._observe = specialise(_observe, *arrays, 60, 0.0, np.empty(PITCHES))
         self._prepare = specialise(kernels.prepare, self._stack, self._cells)
         self._copy_state = specialise(_copy_state, *state, *state)
 
@@ -42,7 +44,7 @@ class LstmPredictor(NetworkPredictor):
     def observe(self, pitch: int, time: float, velocity: int) -> None:
         if not self._prepared:
             self.prepare()
-        blank = np.empty(PITCHES) if self._blank is None else self._blank
+        blank = read_only(np.empty(PITCHES)) if self._blank is None else self._blank
         self._entropy = self._observe(
             self._weights, self._stack, self._cells, self._state, self._inputs, pitch, time, blank
         )
@@ -51,7 +53,7 @@ class LstmPredictor(NetworkPredictor):
     def prepare(self) -> None:
         if not self._prepared:
             self._prepare(self._stack, self._cells)
-            self._prepared, self._blank = True, np.empty(PITCHES)
+            self._prepared, self._blank = True, read_only(np.empty(PITCHES))
 
     def fork(self) -> Self:
         twin = super().fork()

@@ -25,6 +25,9 @@ class Matrix(NamedTuple):
     weights: NDArray[Any]  # (matrices, blocks, column pairs, BLOCK rows, 2 columns)
     scales: NDArray[np.float32]  # (matrices, rows)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _realigned, tuple(self)
+
 
 def pack(matrices: NDArray[np.float32], *, int8: bool) -> Matrix:
     """Arrange an array of shape (matrices, rows, columns) for `multiply_add`."""
@@ -70,6 +73,11 @@ def multiply_add(
         scales, rows = matrix.scales[which, block * BLOCK :], totals[block * BLOCK :]
         for row in range(min(BLOCK, len(rows))):
             rows[row] += sums[row] * scales[row] * unit
+
+
+def _realigned(weights: NDArray[Any], scales: NDArray[np.float32]) -> Matrix:
+    """An unpickled array starts anywhere."""
+    return Matrix(_aligned(weights), scales)
 
 
 def _aligned(array: NDArray[Any]) -> NDArray[Any]:

@@ -25,7 +25,7 @@ from surprise_live.model.features import (
 from surprise_live.model.information import entropy
 from surprise_live.model.kernels import FLOOR, Floats
 from surprise_live.model.memory import EVIDENCE
-from surprise_live.model.records import copy_records
+from surprise_live.model.records import UsesKernels, copy_records, read_only
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
 
@@ -64,19 +64,22 @@ STATE = np.dtype(
 State = Any  # One record of STATE.
 
 
-class NetworkPredictor(Predictor):
+class NetworkPredictor(UsesKernels, Predictor):
     """A subclass's `observe` runs `embed`, its own layers, and then `predict`."""
 
     def __init__(self, model: ModelFile, embedding: int) -> None:
         self.digest = model.digest()
         self._weights = _arrange(model.arrays, embedding)
         opening = model.arrays["opening"].astype(np.float64)
-        self._opening = (1 - FLOOR) * opening / opening.sum() + FLOOR / PITCHES
+        self._opening = read_only((1 - FLOOR) * opening / opening.sum() + FLOOR / PITCHES)
         self.reset()
+        self._specialise()
+
+    def _specialise(self) -> None:
         self._gap_probability = specialise(_gap_probability, self._state, 0.0)
 
     def reset(self) -> None:
-        self.probabilities = self._opening.copy()
+        self.probabilities = self._opening
         self._state = np.zeros(1, STATE)
         self._inputs = np.zeros(self._weights.tokens.shape[1], np.float32)
 
@@ -95,6 +98,14 @@ class NetworkPredictor(Predictor):
         twin = copy.copy(self)
         twin._state, twin._inputs = copy_records(self._state), self._inputs.copy()
         return twin
+
+
+def is_int8(model: ModelFile, precision: str | None) -> bool:
+    """Whether to play in int8: as `precision` says, or else as the file does."""
+    precision = precision or model.details.get("precision", "float32")
+    if precision not in ("int8", "float32"):
+        raise ValueError(f"its precision is {precision!r}, not int8 or float32")
+    return precision == "int8"
 
 
 def check_shapes(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tuple[int, ...]]) -> None:

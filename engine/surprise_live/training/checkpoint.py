@@ -45,7 +45,7 @@ def load(path: Path, device: torch.device) -> dict[str, Any]:
 
 
 def damaged(path: Path) -> SurpriseError:
-    return SurpriseError(f"{path} is missing or damaged; start again with --overwrite")
+    return SurpriseError(f"{path} is missing or damaged; use --overwrite in place of --resume")
 
 
 def _load_version_1(archive: bytes, device: torch.device) -> dict[str, Any]:
@@ -56,7 +56,8 @@ def _load_version_1(archive: bytes, device: torch.device) -> dict[str, Any]:
         for name in source.namelist():
             copy.writestr(name, source.read(name))
     state = _unpack(checked.getvalue(), device)
-    return state | {"progress": state["standing"], "optimisers": [state["optimiser"]]}
+    state["progress"], state["optimisers"] = state.pop("standing"), [state.pop("optimiser")]
+    return state
 
 
 def _unpack(archive: bytes, device: torch.device) -> dict[str, Any]:

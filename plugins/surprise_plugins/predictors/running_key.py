@@ -4,6 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live import plugins
+from surprise_live.model.records import UsesKernels
+from surprise_plugins.listeners.key import KeyFinder
+
+
+class RunningKey(UsesKernels, KeyFinder):
+    """A KeyFinder that is pickled along with its predictor."""
+
+    def _specialise(self) -> None:
+        self._advance = KeyFinder()._advance
 
 
 def running_keys(pitches: NDArray[np.int64], times: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel
 from surprise_live.model.kernels import FLOOR
+from surprise_live.model.records import UsesKernels, read_only
 from surprise_live.plugins import Predictor
 
 Table = NDArray[np.float64]
@@ -45,7 +46,7 @@ _PRIOR = np.outer(
 _PRIOR /= _PRIOR.sum()
 
 
-class Temperley(Predictor):
+class Temperley(UsesKernels, Predictor):
     def __init__(self) -> None:
         # What makes the three profiles' product sum to one, by previous pitch, key and centre.
         self._scales = 1 / ((_PROXIMITY[:, None] * _KEYS[:, np.arange(PITCHES) % 12]) @ _RANGE)
@@ -71,6 +72,7 @@ class Temperley(Predictor):
         self.probabilities = np.empty(PITCHES)
         scales, proximity = self._scales[self._previous], _PROXIMITY[self._previous]
         _average(self._belief, scales, proximity, np.empty(PITCHES), self.probabilities)
+        read_only(self.probabilities)
 
 
 @kernel

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel, specialise
 from surprise_live.model.kernels import FLOOR
-from surprise_live.model.records import copy_records
+from surprise_live.model.records import UsesKernels, copy_records, read_only
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
-from surprise_plugins.listeners.key import KeyFinder
 from surprise_plugins.predictors.idyom import long_term, ppm, short_term, viewpoints
 from surprise_plugins.predictors.idyom.long_term import Tree
 from surprise_plugins.predictors.idyom.ppm import ESCAPES, ORDERS, Floats
 from surprise_plugins.predictors.idyom.settings import Settings, Smoothing
+from surprise_plugins.predictors.running_key import RunningKey
 
 BUNDLED = Path(__file__).with_name("bundled.safetensors")
 LONG, SHORT = 0, 1
@@ -29,7 +29,7 @@ _Rule = tuple[int, bool, bool]  # A Smoothing, as kernels take it.
 _Scratch = tuple[Floats, Floats, NDArray[np.int64]]
 
 
-class Idyom(Predictor):
+class Idyom(UsesKernels, Predictor):
     opinions: Floats
     """After a note: the next pitch's distribution by memory (LONG, SHORT) and by viewpoint."""
 
@@ -41,16 +41,18 @@ class Idyom(Predictor):
         self._links = viewpoints.parse(settings.viewpoints)
         self._trees = [long_term.unpack(model.arrays[name]) for name in settings.viewpoints]
         self._rules = _rule(settings.long_term), _rule(settings.short_term)
-        self._opening = _floored(model.arrays["opening"].reshape(PITCHES))
-        self._key = KeyFinder() if viewpoints.needs_key(self._links) else None
+        self._opening = read_only(_floored(model.arrays["opening"].reshape(PITCHES)))
+        self._key = RunningKey() if viewpoints.needs_key(self._links) else None
         self.reset()
+        self._specialise()
 
+    def _specialise(self) -> None:
         examples = self._trees[0], self._context, self._recent, 0, 0, self._rules, _scratch()
-        self._consult = specialise(_consult, *examples, self.opinions)
+        self._consult = specialise(_consult, *examples, np.empty_like(self.opinions))
 
     def reset(self) -> None:
-        self.probabilities = self._opening.copy()
-        self.opinions = np.tile(self._opening, (2, len(self._links), 1))
+        self.probabilities = self._opening
+        self.opinions = read_only(np.tile(self._opening, (2, len(self._links), 1)))
         self._context = np.zeros(1, viewpoints.CONTEXT)
         self._recent = np.zeros(len(self._links), short_term.RECENT)
         if self._key:
@@ -63,7 +65,7 @@ class Idyom(Predictor):
         tonic = self._key.tonic if self._key else 0
         _hear(self._context, self._recent, self._links, pitch, float(time), tonic, seen)
 
-        self.opinions, scratch = np.empty_like(self.opinions), _scratch()
+        self.opinions, scratch = read_only(np.empty_like(self.opinions)), _scratch()
         for viewpoint, tree in enumerate(self._trees):
             attribute = self._links.item(viewpoint, 0)
             self._consult(
@@ -76,7 +78,7 @@ class Idyom(Predictor):
                 scratch,
                 self.opinions,
             )
-        self.probabilities = verdict(self.opinions, self.settings)
+        self.probabilities = read_only(verdict(self.opinions, self.settings))
 
     def fork(self) -> Self:
         twin = copy.copy(self)

@@ -12,16 +12,16 @@ from surprise_live.events import PITCHES
 from surprise_live.jit import specialise
 from surprise_live.model import kernels
 from surprise_live.model.kernels import Floats, StackState
-from surprise_live.model.records import copy_records
+from surprise_live.model.records import UsesKernels, copy_records, read_only
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
-from surprise_plugins.listeners.key import KeyFinder
+from surprise_plugins.predictors.running_key import RunningKey
 from surprise_plugins.predictors.thesis import features
 
 _LONGEST_LEAD_IN = 10.0  # Seconds of rest that a file may have before its first note.
 
 
-class Thesis(Predictor):
+class Thesis(UsesKernels, Predictor):
     """A note's duration is not known at key-down, so it is first taken to be the last note's.
     `settle` then runs the same step again with the true one.
 
@@ -49,19 +49,17 @@ class Thesis(Predictor):
         self._stack = kernels.build_stack(model.arrays, int8=about.precision == "int8")
         self._waits = features.needs_duration(about.features)
         follows_key = about.key is None and features.needs_key(about.features)
-        self._finder = KeyFinder() if follows_key else None
+        self._finder = RunningKey() if follows_key else None
         self._beat = about.beat
 
         self._before = kernels.fresh_state(self._stack)
-        nothing = np.zeros(len(self._columns), np.float32)
-        self._kernel_step = specialise(kernels.step, self._stack, self._before, nothing)
-        self._kernel_prepare = specialise(kernels.prepare, self._stack, self._before)
-        self._step(nothing)  # Its answer to an input of zeros is the first note's distribution.
+        self._specialise()
+        self._step(self._no_input())  # Its answer to zeros is the first note's distribution.
         self._started, self._opening = self._after, self.probabilities
         self.reset()
 
     def reset(self) -> None:
-        self._after, self.probabilities = self._started, self._opening.copy()
+        self._after, self.probabilities = self._started, self._opening
         self._context = self._context_before = np.zeros(1, features.CONTEXT)
         self._origin: float | None = None
         self._duration: float | None = None
@@ -103,6 +101,13 @@ class Thesis(Predictor):
         twin._finder = self._finder and self._finder.fork()
         return twin
 
+    def _specialise(self) -> None:
+        self._kernel_step = specialise(kernels.step, self._stack, self._before, self._no_input())
+        self._kernel_prepare = specialise(kernels.prepare, self._stack, self._before)
+
+    def _no_input(self) -> Floats:
+        return np.zeros(len(self._columns), np.float32)
+
     def _hear(self, pitch: int, time: float, duration: float) -> None:
         about, onset = self._description, float(time - (self._origin or 0))
         key = self._finder.key if self._finder else about.key or 0
@@ -117,3 +122,4 @@ class Thesis(Predictor):
         self._kernel_step(self._stack, self._after, inputs)
         self.probabilities = np.empty(PITCHES)
         kernels.softmax(self._after.readout, 0.0, self.probabilities)
+        read_only(self.probabilities)

@@ -9,7 +9,8 @@ from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel, specialise
 from surprise_live.model.kernels import Floats
-from surprise_live.model.network import FeatureWeights, NetworkPredictor, embed, predict
+from surprise_live.model.network import FeatureWeights, NetworkPredictor, embed, is_int8, predict
+from surprise_live.model.records import read_only
 from surprise_live.model.store import ModelFile
 from surprise_plugins.predictors.transformer.cache import Cache
 from surprise_plugins.predictors.transformer.layers import (
@@ -30,21 +31,16 @@ class Transformer(NetworkPredictor):
                 "no transformer weights are bundled; make a file with "
                 "`surprise-live train --preset transformer`, and give it to --model"
             )
-        int8 = (precision or model.details.get("precision")) == "int8"
-        self._layers = build_layers(model.arrays, int8=int8)
+        self._layers = build_layers(model.arrays, int8=is_int8(model, precision))
         self._width, embedding = model.arrays["transformer.entry.weight"].shape
         self._scratch: Scratch | None = make_scratch(self._layers)
         super().__init__(model, embedding)
 
-        arrays = (
-            self._weights,
-            self._layers,
-            self._scratch,
-            self._cache.rows,
-            self._state,
-            self._inputs,
-        )
-        self._observe = specialise(_observe, *arrays, 60, 0.0, self._opening)
+    def _specialise(self) -> None:
+        super()._specialise()
+        weights = self._weights, self._layers
+        arrays = make_scratch(self._layers), self._cache.rows, self._state, self._inputs
+        self._observe = specialise(_observe, *weights, *arrays, 60, 0.0, np.empty(PITCHES))
 
     def reset(self) -> None:
         super().reset()
@@ -52,7 +48,7 @@ class Transformer(NetworkPredictor):
 
     def observe(self, pitch: int, time: float, velocity: int) -> None:
         self._scratch = self._scratch or make_scratch(self._layers)
-        self._cache, self.probabilities = self._cache.extended(), np.empty(PITCHES)
+        self._cache, self.probabilities = self._cache.extended(), read_only(np.empty(PITCHES))
         arrays = self._scratch, self._cache.recent(), self._state, self._inputs
         self._observe(self._weights, self._layers, *arrays, pitch, time, self.probabilities)
 
