@@ -25,6 +25,7 @@ from surprise_live.messages import (
 )
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
 from surprise_live.plugins import Listener, Output, Predictor
+from surprise_live.plugins.harmony import HarmonyModel
 from surprise_live.scoring import Scoring
 
 # A phrase, a repeated note, and both ends of the keyboard.
@@ -62,6 +63,49 @@ def check_predictor(predictor: Predictor) -> None:
     forked = _distributions(predictor, play_on_a_fork)
     require(np.array_equal(first, forked), "be unchanged by what its forks hear")
     predictor.reset()
+
+
+def check_harmony(model: HarmonyModel) -> None:
+    def predictions(between: Callable[[float], object] = lambda time: None) -> list[np.ndarray]:
+        model.reset()
+        shared, copies = [], []
+        for index, pitch in enumerate(_PITCHES):
+            time, joins = index // 3 * _GAP, index % 3 > 0
+            between(time)
+            model.key_down(pitch, time, 80, joins)
+            shared.append(model.probabilities)
+            copies.append(model.probabilities.copy())
+        require(np.array_equal(shared, copies), "replace its probabilities, not write into them")
+        return [*copies, model.next_sets()]
+
+    def is_unchanged_by(between: Callable[[float], object]) -> bool:
+        return all(map(np.array_equal, first, predictions(between)))
+
+    def check_distributions(time: float) -> None:
+        require(model.probabilities.shape == (2, PITCHES), "give two rows of 128 probabilities")
+        sets, harmonies = model.next_sets(), model.next_harmonies()
+        require(sets.shape == (4096,), "give 4,096 probabilities of sets")
+        require(harmonies is None or harmonies.shape == (120,), "give 120 harmonies, or none")
+        for chances in (*model.probabilities, sets, sets if harmonies is None else harmonies):
+            require(bool((chances > 0).all()), "give everything a probability above zero")
+            require(math.isclose(chances.sum(), 1, abs_tol=1e-5), "sum to one")
+
+    def play_on_a_fork(time: float) -> None:
+        twin = model.fork()
+        twin.pedal(True, time)
+        twin.key_up(60, time)
+        same = np.array_equal(twin.probabilities, model.probabilities)
+        require(same, "fork into the same state, and predict anew only at a key going down")
+        require(np.array_equal(twin.next_sets(), model.next_sets()), "do the same for its sets")
+        twin.key_down(73, time, 80, False)
+        twin.reset()
+
+    first = predictions()
+    require(is_unchanged_by(lambda time: None), "forget everything on reset")
+    require(is_unchanged_by(check_distributions), "give the same values however often asked")
+    require(is_unchanged_by(lambda time: model.prepare()), "give the same values when prepared")
+    require(is_unchanged_by(play_on_a_fork), "be unchanged by what its forks hear")
+    model.reset()
 
 
 def check_listener(make: Callable[[], Listener]) -> None:

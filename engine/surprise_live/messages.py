@@ -88,6 +88,13 @@ class Chord(Struct, tag="chord"):
         list[tuple[str, float]], _doc("The likeliest next chords by name, with their probabilities")
     ]
     voice: VoiceName = None
+    rarity: Annotated[
+        float,
+        _doc(
+            "Bits, allowing for size: -log2 of the chance that a chord with as many pitch classes "
+            "would be at least this unlikely. 0 for the likeliest; above 4.3 one time in twenty"
+        ),
+    ] = 0.0
 
 
 class Pedal(Struct, tag="pedal", gc=False):

@@ -99,7 +99,7 @@ def unheard(examples: Sequence[AnyExample], training: Sequence[AnyExample]) -> l
     return [example for example in examples if _opening(example) not in seen]
 
 
-def opening_distribution(melodies: Iterable[Melody]) -> NDArray[np.float64]:
+def opening_distribution(melodies: Iterable[Example]) -> NDArray[np.float64]:
     """How melodies begin: their first pitches, blurred the more the fewer there are."""
     counts = np.bincount([melody.pitches[0] for melody in melodies], minlength=PITCHES)
     distance = np.subtract.outer(np.arange(PITCHES), np.arange(PITCHES))
