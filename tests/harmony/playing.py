@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from surprise_live.scoring.chords import CHORD, CHORD_SECONDS, lift, strike
-from surprise_live.scoring.harmony import Harmony
 from surprise_live.training.harmony.pieces import NOTE
-from surprise_live.training.harmony.renditions import PEDAL, in_order
+from surprise_live.training.harmony.renditions import in_order
 
 C, F, G7 = (48, 64, 67, 72), (41, 65, 69, 72), (43, 65, 67, 71)
 CADENCE = [C, F, G7, C, (45, 64, 69, 72), (41, 62, 69, 74), G7]
@@ -39,24 +37,3 @@ def improvisation(seed, chords=120):
             )
     pedal = np.sort(random.uniform(0, time, 12)).reshape(-1, 2)
     return in_order(np.array(notes, NOTE), pedal)
-
-
-def play(model, actions, *, close=True, between=lambda harmony: None):
-    """Each key's (surprisal, entropy), and each Chord."""
-    harmony, grouping = Harmony(model), np.zeros(1, CHORD)
-    keys, chords, complete = [], [], 0.0
-    for time, pitch, velocity in actions.tolist():
-        if pitch == PEDAL:
-            harmony.pedal(velocity > 0, time)
-        elif velocity == 0:
-            lift(grouping, pitch)
-            harmony.key_up(pitch, time)
-        else:
-            joins = strike(grouping, pitch, time)
-            if close and keys and not joins:
-                chords.append(harmony.close_chord(min(complete, time)))
-            complete = time + CHORD_SECONDS
-            keys.append(harmony.look_up(pitch, joins))
-            harmony.key_down(pitch, time, velocity, joins)
-        between(harmony)
-    return keys, [*chords, harmony.close_chord(complete)] if close else []

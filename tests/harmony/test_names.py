@@ -2,9 +2,10 @@
 
 import pytest
 
+from benchmarks.studies.harmony.playing import play
 from surprise_live.scoring.chord_names import HARMONY_NAMES, chord_name
 from surprise_live.training.harmony.progression import TONES
-from tests.harmony.playing import actions_of, blocks, play
+from tests.harmony.playing import actions_of, blocks
 from tests.support import line
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.studies.harmony.playing import play
 from surprise_live.errors import SurpriseError
 from surprise_live.model.harmony.layout import transpose_harmony
 from surprise_live.model.harmony.loading import BUNDLED, load_harmony
@@ -18,8 +19,7 @@ from surprise_live.model.store import BUNDLED as MELODY_MODEL
 from surprise_live.model.store import ModelFile
 from surprise_live.training.harmony.batches import UNKNOWN, Batch, Reading, empty_batch
 from surprise_live.training.harmony.network import HarmonyNetwork
-from surprise_live.training.harmony.renditions import PEDAL
-from tests.harmony.playing import improvisation, play
+from tests.harmony.playing import actions_of, blocks, improvisation
 
 
 def with_floor(nats, outcomes):
@@ -41,7 +41,7 @@ def test_key_by_key_matches_torch_on_the_whole_piece(int8, mean, most):
         if not outlooks or outlooks[-1][0] is not harmony.model.probabilities:
             outlooks.append((harmony.model.probabilities, harmony.model.next_harmonies()))
 
-    keys, chords = play(HarmonyLstm(file, int8), actions, between=look_ahead)
+    keys, chords = play(HarmonyLstm(file, int8=int8), actions, between=look_ahead)
     outlooks = [harmonies for _, harmonies in outlooks if harmonies is not None]
     changes = [
         -math.log2(harmonies[transpose_harmony(change, anchor)])
@@ -83,10 +83,9 @@ def test_a_pickled_model_plays_the_same(model):
 
 
 def test_a_piece_longer_than_memory_is_still_remembered(model):
-    actions = improvisation(seed=4, chords=2 * SPAN + 50)
-    actions["pitch"][actions["pitch"] != PEDAL] %= 128
-    keys, _ = play(model, actions, close=False)
-    assert np.isfinite(keys).all()
+    actions = actions_of(blocks([(60 + i * i % 13, 40 + i % 7) for i in range(2 * SPAN + 50)], 0.3))
+    chords = play(model, actions)[1]
+    assert np.mean([chord.surprisal for chord in chords[-40:]]) < 1
 
 
 def test_any_keys_at_any_times_give_whole_distributions(model):

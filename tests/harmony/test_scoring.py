@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
+from benchmarks.studies.harmony.playing import play
 from surprise_live.conformance import check_harmony
 from surprise_live.model.harmony.sets import MEMBERS, SETS, SIZES
 from surprise_live.plugins.harmony import HarmonyModel
 from surprise_live.scoring.harmony import Harmony
-from tests.harmony.playing import CADENCE, C, actions_of, blocks, play
+from tests.harmony.playing import CADENCE, C, actions_of, blocks
 
 
 def ending(model, chord, before=CADENCE, **manner):

@@ -110,13 +110,13 @@ def recall(memory: Memory, evidence: NDArray[np.float32]) -> None:
         evidence[NEIGHBOUR, pitch] = max(near[pitch - 1], near[pitch + 1])
     for sense in range(SENSES):
         for pitch in range(PITCHES):
-            evidence[VOTES + sense, pitch] = _compress(evidence[VOTES + sense, pitch])
+            evidence[VOTES + sense, pitch] = compress(evidence[VOTES + sense, pitch])
     for speed in range(3):
         for pitch in range(PITCHES):
-            evidence[PITCH_COUNT + speed, pitch] = _compress(memory.pitch_counts[speed, pitch])
+            evidence[PITCH_COUNT + speed, pitch] = compress(memory.pitch_counts[speed, pitch])
         classes = evidence[CLASS_COUNT + speed]
         for pitch in range(12):
-            classes[pitch] = _compress(memory.class_counts[speed, pitch])
+            classes[pitch] = compress(memory.class_counts[speed, pitch])
         for pitch in range(12, PITCHES):
             classes[pitch] = classes[pitch - 12]
 
@@ -144,7 +144,7 @@ def _count(counts: NDArray[np.float32], index: int, decay: float) -> None:
 
 
 @kernel
-def _compress(count: np.float32) -> np.float32:
+def compress(count: np.float32) -> np.float32:
     """Shaped like log(1 + count) over the range that matters, and it vectorises."""
     root = np.sqrt(count)
     return np.float32(np.float32(2) * root / (np.float32(2) + root))

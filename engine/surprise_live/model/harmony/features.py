@@ -7,13 +7,14 @@ fifths, so that what is learned in one key holds in all twelve.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from surprise_live.jit import kernel
 from surprise_live.model.harmony import memory as recall
 from surprise_live.model.harmony.memory import JOINS, KEYS, LOWEST, SENSES, STARTS
 from surprise_live.model.harmony.sets import SHAPE_OF, SHAPES, transpose
 from surprise_live.model.kernels import Floats, copy
+from surprise_live.model.memory import compress
+from surprise_live.model.network import add_scaled
 from surprise_live.model.records import Record
 
 REACH = 30  # Semitones. Wider intervals count as this one.
@@ -46,6 +47,11 @@ _ANCHOR_SLACK = 1.1  # Fifths that the centre may stray before the anchor follow
 _FIFTHS = np.exp(2j * np.pi * (np.arange(12) * 7 % 12) / 12)
 _PEDAL_SECONDS = 2.0
 
+# Weights by distance in semitones.
+_A_STEP = np.array([0, 1, 1], np.float32)
+_AN_OCTAVE = np.array([0] * 12 + [1], np.float32)
+_NEARBY = np.array([0] + [0.25] * 4, np.float32)
+
 HEARING = np.dtype(
     [
         ("memory", recall.MEMORY),
@@ -70,6 +76,10 @@ HEARING = np.dtype(
         ("class_evidence", "f4", (CLASS_ROWS, 12)),  # From C.
         ("common_evidence", "f4", (COMMON_ROWS, KEYS)),
         ("own_evidence", "f4", (2, OWN_ROWS, KEYS)),  # By question.
+        # What `describe_next_chord` leaves. Classes and sets count from the anchor.
+        ("degree_evidence", "f4", (12, CLASS_ROWS)),
+        ("recalled_sets", "i8", recall.RECALLED_SETS),
+        ("set_evidence", "f4", (recall.RECALLED_SETS, recall.SET_ROWS)),
     ],
     align=True,
 )
@@ -84,7 +94,7 @@ def key_of(pitch: int) -> int:
 
 @kernel
 def hear(hearing: Record, pitch: int, time: float, velocity: int, joins: bool) -> None:
-    """Take a key going down, and describe it in the last fields of `hearing`."""
+    """Take a key going down, and leave its description in `hearing`."""
     memory, key = hearing.memory, key_of(pitch)
     is_first = memory.heard == 0
     if is_first:
@@ -133,14 +143,14 @@ def pedal(hearing: Record, down: bool) -> None:
 
 
 @kernel
-def describe_next_chord(
-    hearing: Record, classes: Floats, sets: NDArray[np.int64], evidence: Floats
-) -> None:
-    """Fill `classes` (12, CLASS_ROWS), and the rest as `recall_sets` does, all from the anchor."""
+def describe_next_chord(hearing: Record) -> None:
+    """Gather the evidence about the next chord, taking the present one as complete."""
     for degree in range(12):
+        pitch_class = (degree + hearing.anchor) % 12
         for row in range(CLASS_ROWS):
-            classes[degree, row] = hearing.class_evidence[row, (degree + hearing.anchor) % 12]
-    recall.recall_sets(hearing.memory, sets, evidence)
+            hearing.degree_evidence[degree, row] = hearing.class_evidence[row, pitch_class]
+    sets = hearing.recalled_sets
+    recall.recall_sets(hearing.memory, sets, hearing.set_evidence)
     for slot in range(len(sets)):
         sets[slot] = transpose(sets[slot], -hearing.anchor)
 
@@ -151,8 +161,8 @@ def _open_chord(hearing: Record, gap: float) -> None:
     recall.open_chord(hearing.memory, math.log2(gap))
     hearing.place, hearing.anchor_before = 0, hearing.anchor
     hearing.centre *= math.exp(-min(gap, 0.7) / _ANCHOR_SECONDS)
-    _fade(hearing.pedalled, np.float32(math.exp(-gap / _PEDAL_SECONDS)))
-    _fade(hearing.let_go, np.float32(0.5))
+    _fade(hearing.pedalled[:], np.float32(math.exp(-gap / _PEDAL_SECONDS)))
+    _fade(hearing.let_go[:], np.float32(0.5))
     for speed in range(3):
         _fade(hearing.key_counts[speed], _COUNT_DECAY[speed])
         _fade(hearing.class_counts[speed], _COUNT_DECAY[speed])
@@ -219,7 +229,7 @@ def _weigh_classes(hearing: Record) -> None:
         rows[_PEDALLED, pitch_class] = hearing.pedalled[pitch_class]
         for speed in range(3):
             count = hearing.class_counts[speed, pitch_class]
-            rows[_COUNTS + speed, pitch_class] = _compress(count)
+            rows[_COUNTS + speed, pitch_class] = compress(count)
     bass = hearing.key
     for key in range(KEYS):
         if hearing.held[key]:
@@ -240,17 +250,17 @@ def _weigh_keys(hearing: Record) -> None:
             if key >= 0:
                 rows[_KEY_IN_CHORD + lag, key] = 1
     for lag in range(2):
-        _spread(rows[_KEY_IN_CHORD + lag], rows[_KEY_NEAR_CHORD + lag], 1, 2, 1.0)
-    _spread(rows[_KEY_IN_CHORD], rows[_KEY_OCTAVE], 12, 12, 1.0)
-    copy(hearing.held, rows[_KEY_HELD])
-    copy(hearing.let_go, rows[_KEY_LET_GO])
-    _spread(hearing.let_go, rows[_KEY_NEAR_LET_GO], 1, 2, 1.0)
+        _spread(rows[_KEY_IN_CHORD + lag], rows[_KEY_NEAR_CHORD + lag], _A_STEP)
+    _spread(rows[_KEY_IN_CHORD], rows[_KEY_OCTAVE], _AN_OCTAVE)
+    copy(hearing.held[:], rows[_KEY_HELD])
+    copy(hearing.let_go[:], rows[_KEY_LET_GO])
+    _spread(rows[_KEY_LET_GO], rows[_KEY_NEAR_LET_GO], _A_STEP)
     rows[_KEY_ABOVE, hearing.key + 1 :] = 1
     for speed in range(3):
         counts, row = hearing.key_counts[speed], rows[_KEY_COUNTS + speed]
         for key in range(KEYS):
-            row[key] = _compress(counts[key])
-    _spread(rows[_KEY_COUNTS + 1], rows[_KEY_REGISTER], 1, 4, 0.25)
+            row[key] = compress(counts[key])
+    _spread(rows[_KEY_COUNTS + 1], rows[_KEY_REGISTER], _NEARBY)
     for kind in range(_VOTED):
         _tile(classes[kind], rows[_KEY_CLASS + kind])
 
@@ -259,7 +269,7 @@ def _weigh_keys(hearing: Record) -> None:
         _tile(voted[recall.SAME_PASSAGE], own[_VOTED_CLASS])
         _tile(voted[recall.SAME_CLASSES], own[_VOTED_CLASS + 1])
         # A figure that stays in its scale may land a step from its exact transposition.
-        _spread(own[recall.VOTES + recall.SAME_FIGURE], own[_NEAR_VOTE], 1, 2, 1.0)
+        _spread(own[recall.VOTES + recall.SAME_FIGURE], own[_NEAR_VOTE], _A_STEP)
 
 
 @kernel
@@ -308,14 +318,12 @@ def _gap_place(log_gap: float) -> int:
 
 
 @kernel
-def _spread(source: Floats, target: Floats, nearest: int, furthest: int, weight: float) -> None:
-    """Add each key's value to the keys from `nearest` to `furthest` semitones either side."""
-    for distance in range(nearest, furthest + 1):
-        source_above, target_above = source[distance:], target[distance:]
-        for key in range(KEYS - distance):
-            target[key] += np.float32(weight) * source_above[key]
-        for key in range(KEYS - distance):
-            target_above[key] += np.float32(weight) * source[key]
+def _spread(source: Floats, target: Floats, weights: Floats) -> None:
+    """Add each key's value to the keys either side of it, with a weight for each distance."""
+    for distance, weight in enumerate(weights):
+        if weight:
+            add_scaled(source[distance:], weight, target[: KEYS - distance])
+            add_scaled(source, weight, target[distance:])
 
 
 @kernel
@@ -328,9 +336,3 @@ def _tile(classes: Floats, keys: Floats) -> None:
 def _fade(values: Floats, factor: np.float32) -> None:
     for index in range(len(values)):  # Stop at zero before reaching denormals, which are slow.
         values[index] = values[index] * factor if values[index] > 1e-4 else 0
-
-
-@kernel
-def _compress(count: np.float32) -> np.float32:
-    root = np.sqrt(count)
-    return np.float32(np.float32(2) * root / (np.float32(2) + root))

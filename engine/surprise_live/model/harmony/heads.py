@@ -11,9 +11,10 @@ from surprise_live.jit import kernel
 from surprise_live.model.harmony import features, layout
 from surprise_live.model.harmony.features import CLASS_ROWS, COMMON_ROWS, OWN_ROWS
 from surprise_live.model.harmony.layout import GATES
-from surprise_live.model.harmony.memory import KEYS, LOWEST, RECALLED_SETS, SET_ROWS
+from surprise_live.model.harmony.memory import KEYS, LOWEST, SET_ROWS
 from surprise_live.model.harmony.sets import SETS, transpose
-from surprise_live.model.kernels import FLOOR, Floats, copy, softmax
+from surprise_live.model.information import entropy
+from surprise_live.model.kernels import FLOOR, Floats, StackState, copy, softmax
 from surprise_live.model.matrix import Matrix, multiply_add, pack
 from surprise_live.model.network import add_scaled, check_shapes
 from surprise_live.model.records import Record
@@ -44,9 +45,6 @@ WORKSPACE = np.dtype(
         ("common", "f4", KEYS),
         ("weighed", "f4", KEYS),
         ("readout", "f4", layout.CHORD_READOUT),
-        ("class_evidence", "f4", (12, CLASS_ROWS)),
-        ("recalled_sets", "i8", RECALLED_SETS),
-        ("set_evidence", "f4", (RECALLED_SETS, SET_ROWS)),
         ("by_degree", "f4", SETS),  # Logits of sets counted from the anchor.
         ("by_class", "f4", SETS),  # The same, from C.
     ],
@@ -95,14 +93,14 @@ def embed(weights: KeyWeights, hearing: Record, scratch: NDArray[Any], inputs: F
     inputs[:] = 0
     for token in hearing.tokens:
         add_scaled(weights.tokens[token], np.float32(1), inputs)
-    multiply_add(weights.profile, 0, hearing.profile, scratch, inputs)
+    multiply_add(weights.profile, 0, hearing.profile[:], scratch, inputs)
 
 
 @kernel
 def predict_key(
     weights: KeyWeights, hearing: Record, readouts: Floats, work: Record, result: Probabilities
-) -> None:
-    """From the LSTM's readout to `result`, of shape (2, 128)."""
+) -> tuple[float, float]:
+    """From the LSTM's readout to `result`, of shape (2, 128). Returns each row's entropy."""
     work.key_logits[:] = _IMPOSSIBLE
     for question in range(2):
         readout = readouts[question * layout.KEY_READOUT :]
@@ -132,45 +130,45 @@ def predict_key(
                     )
                 weighed[key] = max(total, np.float32(0))
             opening = readouts[question * layout.KEY_READOUT + layout.KEY_GATES + gate]
-            add_scaled(weighed, opening, work.key_logits[question, LOWEST : LOWEST + KEYS])
+            add_scaled(weighed[:], opening, work.key_logits[question, LOWEST : LOWEST + KEYS])
     for question in range(2):
         softmax(work.key_logits[question], FLOOR, result[question])
+    return entropy(result[0]), entropy(result[1])
 
 
 @kernel
 def predict_chord(
     weights: ChordWeights,
     hearing: Record,
-    hidden: Floats,
-    scratch: NDArray[Any],
+    cells: StackState,
     work: Record,
     sets: Probabilities,
     harmonies: Probabilities,
 ) -> None:
-    """From the LSTM's output to `sets` (SETS,) and `harmonies` (HARMONIES,), both from C."""
-    readout, logits, anchor = work.readout, work.by_degree, hearing.anchor
+    """From the LSTM's output to `sets` (SETS,) and `harmonies` (HARMONIES,), both from C.
+
+    `features.describe_next_chord` comes first.
+    """
+    readout, logits, anchor = work.readout[:], work.by_degree[:], hearing.anchor
     copy(weights.readout_bias, readout)
-    multiply_add(weights.readout, 0, hidden, scratch, readout)
-    features.describe_next_chord(
-        hearing, work.class_evidence, work.recalled_sets, work.set_evidence
-    )
+    multiply_add(weights.readout, 0, cells.hidden[-1], cells.scratch, readout)
 
     logits[0] = 0
     for degree in range(12):  # The sets that have this class are those so far, with it added.
-        evidence, gates = work.class_evidence[degree], readout[layout.CLASS_GATES :]
+        evidence, gates = hearing.degree_evidence[degree], readout[layout.CLASS_GATES :]
         logit = readout[degree] + _gated(weights.class_evidence, evidence, gates)
         with_it = logits[1 << degree :]
         for classes in range(1 << degree):
             with_it[classes] = logits[classes] + logit
     add_scaled(weights.set_bias, np.float32(1), logits)
-    multiply_add(weights.traits, 0, readout[12 : layout.CLASS_GATES], scratch, logits)
-    for slot, classes in enumerate(work.recalled_sets):
+    multiply_add(weights.traits, 0, readout[12 : layout.CLASS_GATES], cells.scratch, logits)
+    for slot, classes in enumerate(hearing.recalled_sets):
         if classes:
-            evidence, gates = work.set_evidence[slot], readout[layout.SET_GATES :]
+            evidence, gates = hearing.set_evidence[slot], readout[layout.SET_GATES :]
             logits[classes] += _gated(weights.set_evidence, evidence, gates)
     for classes in range(SETS):
         work.by_class[transpose(classes, anchor)] = logits[classes]
-    softmax(work.by_class, FLOOR, sets)
+    softmax(work.by_class[:], FLOOR, sets)
 
     for harmony in range(layout.HARMONIES):
         logits[layout.transpose_harmony(harmony, anchor)] = readout[layout.BY_HARMONY + harmony]

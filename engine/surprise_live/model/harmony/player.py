@@ -1,84 +1,90 @@
 """The bundled kind of harmony model: an LSTM over every key, with a memory of the piece."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel, specialise
+from surprise_live.jit import specialise
 from surprise_live.model import kernels
 from surprise_live.model.harmony import features, heads
-from surprise_live.model.harmony.heads import ChordWeights, KeyWeights, Probabilities
+from surprise_live.model.harmony.heads import Probabilities
 from surprise_live.model.harmony.layout import HARMONIES
 from surprise_live.model.harmony.loading import BUNDLED
 from surprise_live.model.harmony.sets import SETS
 from surprise_live.model.information import entropy
-from surprise_live.model.kernels import FLOOR, Floats, Stack, StackState
+from surprise_live.model.kernels import FLOOR
 from surprise_live.model.matrix import scratch_for
-from surprise_live.model.records import Records, copy_records
+from surprise_live.model.records import UsesKernels, copy_records, read_only
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins.harmony import HarmonyModel
 
-_STATE = np.dtype([("hearing", features.HEARING), ("work", heads.WORKSPACE)], align=True)
 
+class HarmonyLstm(UsesKernels, HarmonyModel):
+    """With `int8` off it plays float32 weights, which is slower and closer to torch."""
 
-class HarmonyLstm(HarmonyModel):
-    """Its weights are int8 unless told otherwise. A pickle holds the model, not what it heard."""
-
-    def __init__(self, model: ModelFile | None = None, int8: bool = True) -> None:
-        self._arguments = model, int8
+    def __init__(self, model: ModelFile | None = None, *, int8: bool = True) -> None:
         model = model or ModelFile.load(BUNDLED)
         self.digest = model.digest()
         self._stack = kernels.build_stack(model.arrays, int8=int8)
         self._key_weights, self._chord_weights = heads.arrange(model.arrays, int8=int8)
-        self._opening_keys = np.stack([_with_floor(model.arrays["opening_keys"])] * 2)
-        self._opening_sets = _with_floor(model.arrays["opening_sets"])
+        self._opening_keys = read_only(np.stack([_with_floor(model.arrays["opening_keys"])] * 2))
+        self._opening_sets = read_only(_with_floor(model.arrays["opening_sets"]))
         self.reset()
+        self._specialise()
 
-        state, cells, sets = self._state, self._cells, self._opening_sets
-        key = self._key_weights, self._stack, cells, state, self._inputs, 60, 0.0, 80, False
-        self._key_down = specialise(_key_down, *key, self.probabilities)
-        self._key_up = specialise(_key_up, state, 60)
-        self._pedal = specialise(_pedal, state, True)
+    def _specialise(self) -> None:
+        # Called one by one: a kernel that called them all would take seconds more to compile.
+        hearing, work, cells = self._hearing[0], self._work[0], self._cells
+        weights, keys, sets = self._key_weights, np.empty((2, PITCHES)), np.empty(SETS)
+        self._hear = specialise(features.hear, hearing, 60, 0.0, 80, False)
+        self._release = specialise(features.release, hearing, 60)
+        self._pedal = specialise(features.pedal, hearing, True)
+        self._embed = specialise(heads.embed, weights, hearing, cells.scratch, self._inputs)
+        self._step = specialise(kernels.step, self._stack, cells, self._inputs)
         self._prepare = specialise(kernels.prepare, self._stack, cells)
-        chord = self._chord_weights, state, cells.hidden, cells.scratch, sets, sets
-        self._predict_chord = specialise(_predict_chord, *chord)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._arguments
+        self._predict_key = specialise(
+            heads.predict_key, weights, hearing, cells.readout, work, keys
+        )
+        self._describe_next_chord = specialise(features.describe_next_chord, hearing)
+        self._predict_chord = specialise(
+            heads.predict_chord, self._chord_weights, hearing, cells, work, sets, sets
+        )
 
     def reset(self) -> None:
-        self.probabilities = self._opening_keys.copy()
-        self._entropies = (entropy(self.probabilities[0]),) * 2
+        self.probabilities = self._opening_keys
+        self._entropies = (entropy(self.probabilities[0].copy()),) * 2
         self._next_chord: tuple[Probabilities, Probabilities | None] | None
         self._next_chord = self._opening_sets, None
-        self._state = np.zeros(1, _STATE)
+        self._hearing, self._work = np.zeros(1, features.HEARING), np.zeros(1, heads.WORKSPACE)
         self._inputs = np.zeros_like(self._key_weights.tokens[0])
-        stack = self._stack
-        scratch = scratch_for(stack.entry, stack.recurrent, self._key_weights.profile)
-        self._cells = kernels.fresh_state(stack)._replace(scratch=scratch)
+        scratch = scratch_for(self._stack.entry, self._stack.recurrent, self._key_weights.profile)
+        self._cells = kernels.fresh_state(self._stack)._replace(scratch=scratch)
         self._prepared = True
 
     def fork(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        twin._state, twin._cells = copy_records(self._state), self._cells.copy()
-        twin._inputs = self._inputs.copy()
+        twin = copy.copy(self)
+        twin._hearing, twin._work = copy_records(self._hearing), np.empty_like(self._work)
+        twin._cells, twin._inputs = self._cells.copy(), self._inputs.copy()
         return twin
 
     def key_down(self, pitch: int, time: float, velocity: int, joins: bool) -> None:
         self.prepare()
-        probabilities = np.empty((2, PITCHES))
-        network = self._key_weights, self._stack, self._cells, self._state, self._inputs
-        self._entropies = self._key_down(*network, pitch, time, velocity, joins, probabilities)
-        self.probabilities, self._next_chord, self._prepared = probabilities, None, False
+        weights, hearing, cells = self._key_weights, self._hearing[0], self._cells
+        keys = np.empty((2, PITCHES))
+        self._hear(hearing, pitch, time, velocity, joins)
+        self._embed(weights, hearing, cells.scratch, self._inputs)
+        self._step(self._stack, cells, self._inputs)
+        self._entropies = self._predict_key(weights, hearing, cells.readout, self._work[0], keys)
+        self.probabilities, self._next_chord, self._prepared = read_only(keys), None, False
 
     def key_up(self, pitch: int, time: float) -> None:
-        self._key_up(self._state, pitch)
+        self._release(self._hearing[0], pitch)
 
     def pedal(self, down: bool, time: float) -> None:
-        self._pedal(self._state, down)
+        self._pedal(self._hearing[0], down)
 
     def prepare(self) -> None:
         if not self._prepared:
@@ -96,56 +102,14 @@ class HarmonyLstm(HarmonyModel):
 
     def _expect_chord(self) -> tuple[Probabilities, Probabilities | None]:
         if self._next_chord is None:
-            self._next_chord = sets, harmonies = np.empty(SETS), np.empty(HARMONIES)
-            weights, cells = self._chord_weights, self._cells
-            self._predict_chord(weights, self._state, cells.hidden, cells.scratch, sets, harmonies)
+            sets, harmonies = np.empty(SETS), np.empty(HARMONIES)
+            weights, hearing, cells = self._chord_weights, self._hearing[0], self._cells
+            self._describe_next_chord(hearing)
+            self._predict_chord(weights, hearing, cells, self._work[0], sets, harmonies)
+            self._next_chord = sets, read_only(harmonies)
         return self._next_chord
 
 
 def _with_floor(counts: NDArray[Any]) -> Probabilities:
     chances = counts.astype(np.float64)
     return np.asarray((1 - FLOOR) * chances / chances.sum() + FLOOR / len(chances))
-
-
-@kernel
-def _key_down(
-    weights: KeyWeights,
-    stack: Stack,
-    cells: StackState,
-    states: Records,
-    inputs: Floats,
-    pitch: int,
-    time: float,
-    velocity: int,
-    joins: bool,
-    probabilities: Probabilities,
-) -> tuple[float, float]:
-    hearing = states[0].hearing
-    features.hear(hearing, pitch, time, velocity, joins)
-    heads.embed(weights, hearing, cells.scratch, inputs)
-    kernels.step(stack, cells, inputs)
-    heads.predict_key(weights, hearing, cells.readout, states[0].work, probabilities)
-    return entropy(probabilities[0]), entropy(probabilities[1])
-
-
-@kernel
-def _key_up(states: Records, pitch: int) -> None:
-    features.release(states[0].hearing, pitch)
-
-
-@kernel
-def _pedal(states: Records, down: bool) -> None:
-    features.pedal(states[0].hearing, down)
-
-
-@kernel
-def _predict_chord(
-    weights: ChordWeights,
-    states: Records,
-    hidden: Floats,
-    scratch: NDArray[Any],
-    sets: Probabilities,
-    harmonies: Probabilities,
-) -> None:
-    state = states[0]
-    heads.predict_chord(weights, state.hearing, hidden[-1], scratch, state.work, sets, harmonies)

@@ -12,7 +12,7 @@ from surprise_live.model.harmony import features
 from surprise_live.model.harmony.layout import transpose_harmony
 from surprise_live.model.harmony.memory import KEYS, RECALLED_SETS, SET_ROWS
 from surprise_live.model.harmony.sets import transpose
-from surprise_live.model.kernels import copy
+from surprise_live.model.kernels import Floats, copy
 from surprise_live.model.records import Records
 from surprise_live.scoring.chords import CHORD, CHORD_SECONDS, lift, strike
 from surprise_live.training.harmony.pieces import NOTE, Piece
@@ -206,22 +206,24 @@ def _describe(steps: Records, hearings: Records, batch: Batch, lane: int) -> int
             copy(hearing.tokens, batch.tokens[at])
             copy(hearing.profile, batch.profile[at])
             copy(hearing.references[question], batch.references[at])
-            evidence = batch.key_evidence[at]
-            for kind in range(features.COMMON_ROWS):
-                copy(hearing.common_evidence[kind], evidence[kind])
-            for kind in range(features.OWN_ROWS):
-                copy(hearing.own_evidence[question, kind], evidence[features.COMMON_ROWS + kind])
+            _copy_rows(hearing.common_evidence, batch.key_evidence[at])
+            own = batch.key_evidence[at][features.COMMON_ROWS :]
+            _copy_rows(hearing.own_evidence[question], own)
             if step.next_pitch != UNKNOWN:
                 batch.next_key[at] = features.key_of(step.next_pitch)
             if step.next_set != UNKNOWN:
                 batch.next_set[at] = transpose(step.next_set, -anchor)
-                features.describe_next_chord(
-                    hearing,
-                    batch.class_evidence[at],
-                    batch.recalled_sets[at],
-                    batch.set_evidence[at],
-                )
+                features.describe_next_chord(hearing)
+                copy(hearing.recalled_sets, batch.recalled_sets[at])
+                _copy_rows(hearing.degree_evidence, batch.class_evidence[at])
+                _copy_rows(hearing.set_evidence, batch.set_evidence[at])
             if step.next_harmony != UNKNOWN:
                 batch.next_harmony[at] = transpose_harmony(step.next_harmony, -anchor)
             row += 1
     return len(steps)
+
+
+@kernel
+def _copy_rows(source: Floats, target: Floats) -> None:
+    for row in range(len(source)):
+        copy(source[row], target[row])

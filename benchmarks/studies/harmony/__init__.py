@@ -1,0 +1,1 @@
+"""How well the harmony model predicts music, and how well it agrees with listeners."""
