@@ -13,6 +13,7 @@ test: $(VENV)/.dev lint-js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest $(ARGS)
 
 # Like a test, it is skipped for want of a program, except where nothing may skip.

@@ -1,13 +1,18 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from surprise_live import Engine
-from tests.support import OscReceiver, Running, needs
+from surprise_live.live.hub import outlet
+from surprise_live.live.settings import Layers
+from surprise_live.live.show import Show
+from tests.support import Collector, OscReceiver, Running, needs
 
 
 @pytest.fixture(scope="session")
@@ -35,6 +40,25 @@ def start():
     yield start
     for running in started:
         running.kill()
+
+
+@pytest.fixture
+def show():
+    """Starts a Show in this process. Its `heard` collects every message, and `said` each notice."""
+
+    def show(config=None, speed=1, **options):
+        layers = Layers.read(options, config, keyboards=False, quiet=True, port=0)
+        said, heard = [], []
+        made = Show(layers, said.append, speed=speed)
+        made.said, made.heard = said, heard
+        connect = made.session.hub.connect
+        collector = outlet("the collector", Collector(heard), pytest.fail)
+        made.session.hub.connect = lambda outlets: connect([collector, *outlets])
+        return shows.enter_context(made)
+
+    with ExitStack() as shows:
+        shows.callback(sys.setswitchinterval, sys.getswitchinterval())
+        yield show
 
 
 @pytest.fixture

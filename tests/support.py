@@ -17,6 +17,7 @@ from pythonosc.osc_message import OscMessage
 from websockets.sync.client import connect
 
 from surprise_live.bench import wire
+from surprise_live.plugins import Output
 
 COMMAND = str(Path(sysconfig.get_path("scripts")) / "surprise-live")
 PATIENCE = 60  # Seconds: generous, because a wait ends as soon as its condition holds.
@@ -93,6 +94,25 @@ def receive(websocket, kind, where=lambda message: True):
 def frozen_client(port):
     """A WebSocket client that never reads."""
     return wire.websocket(port, receive_buffer=4096)
+
+
+def install_plugins(folder, source, **groups):
+    """An environment in which `source` is a package, with entry points such as outputs=["Lamp"]."""
+    (folder / "extra.py").write_text(source)
+    (info := folder / "extra-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: extra\nVersion: 1\n")
+    with (info / "entry_points.txt").open("w") as entries:
+        for group, names in groups.items():
+            print(f"[surprise_live.{group}]", file=entries)
+            print(*(f"{name.lower()} = extra:{name}" for name in names), sep="\n", file=entries)
+    return os.environ | {"PYTHONPATH": str(folder)}
+
+
+class Collector(Output):
+    immediate = True
+
+    def __init__(self, messages):
+        self.send = messages.append
 
 
 class Running:

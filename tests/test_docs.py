@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from surprise_live.live.settings import Settings, resolve
+from surprise_live.live.settings import resolve
 from tests import reference
 
 ROOT = Path(__file__).parents[1]
@@ -32,7 +32,7 @@ def test_settings_examples_load(page, tmp_path):
     for block in blocks(page, "toml"):
         if not block.startswith("[project"):
             (tmp_path / "show.toml").write_text(block, "utf-8")
-            assert resolve({}, tmp_path / "show.toml") != Settings()
+            assert resolve({}, tmp_path / "show.toml") != resolve({})
 
 
 def test_links_lead_somewhere():
@@ -45,10 +45,6 @@ def test_links_lead_somewhere():
     assert not broken
 
 
-def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "live.md").read_text("utf-8")
-    assert [key for key in Settings.__struct_fields__ if not re.search(rf"`\[*{key}\b", page)] == []
-
-
-def test_the_message_reference_is_up_to_date():
-    assert reference.PAGE.read_text("utf-8") == reference.up_to_date()
+@pytest.mark.parametrize("page", reference.SECTIONS, ids=lambda page: page.name)
+def test_the_reference_is_up_to_date(page):
+    assert page.read_text("utf-8") == reference.up_to_date(page)

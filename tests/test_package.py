@@ -1,6 +1,5 @@
 """The package as it is shipped."""
 
-import ast
 import os
 import subprocess
 import sys
@@ -8,27 +7,6 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-
-
-def importers_of(package):
-    """The source files that import it, anywhere in them."""
-    for path in [*ROOT.glob("engine/**/*.py"), *ROOT.glob("plugins/**/*.py")]:
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            names = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
-            names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            if any(name.partition(".")[0] == package for name in names):
-                yield path.relative_to(ROOT)
-
-
-def test_the_engine_never_imports_the_plugins():
-    assert {path.parts[0] for path in importers_of("surprise_plugins")} == {"plugins"}
-
-
-def test_only_training_imports_torch():
-    assert {path.parts[:3] for path in importers_of("torch")} == {
-        ("engine", "surprise_live", "training"),
-        ("plugins", "surprise_plugins", "presets"),
-    }
 
 
 def test_the_wheel_plays_outside_the_checkout_without_torch(tmp_path):

@@ -10,13 +10,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
+from msgspec import to_builtins
 
 from benchmarks.paths import DATA, ROOT, results
 from surprise_live.ensemble import Ensemble
-from surprise_live.live.settings import Settings
+from surprise_live.live.settings import resolve
 from surprise_live.messages import Key, Message, Note
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
 from surprise_live.plugins import Predictor
+from surprise_live.scoring import Scoring
 from surprise_live.signals.bank import SignalBank
 from surprise_live.signals.ready_made import Marks, ready_made
 from surprise_live.sources.library import MusicFile, find_files
@@ -54,7 +56,7 @@ def training_sources() -> Iterator[MusicFile]:
 def play(sources: Iterable[MusicFile], predictor: Predictor, events: int) -> list[Piece]:
     pieces = []
     for source in sources:
-        ensemble = Ensemble(Settings(), predictor)
+        ensemble = Ensemble(Scoring(), predictor)
         opening = islice(open_take(source).events(), events)
         pieces.append([message for event in opening for message in ensemble.handle(event)])
     return pieces
@@ -63,7 +65,7 @@ def play(sources: Iterable[MusicFile], predictor: Predictor, events: int) -> lis
 def at_notes(pieces: list[Piece], marks: Marks) -> dict[str, np.ndarray]:
     """Every value just after each melody note, less replaced notes and those held back at first."""
     columns = defaultdict(list)
-    settings = Settings(signal=ready_made(marks))
+    settings = resolve({"signal": to_builtins(ready_made(marks))})
     for piece in pieces:
         bank, rows, note = SignalBank(settings), [], None
         bank.follow(bank.plan.nodes)
@@ -100,7 +102,7 @@ def table(title: str, pieces: list[Piece], marks: Marks) -> str:
         "| Signal | " + " | ".join(f"{percentile}%" for percentile in REPORTED) + " |",
         "| --- |" + " --: |" * len(REPORTED),
     ]
-    for name in SignalBank(Settings()).names:
+    for name in SignalBank(resolve({})).names:
         cells = " | ".join(f"{x:.2f}" for x in np.percentile(values[name], REPORTED))
         lines.append(f"| `{name}` | {cells} |")
     return "\n".join(lines) + "\n"

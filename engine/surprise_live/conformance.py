@@ -4,33 +4,37 @@ Each raises AssertionError, naming the promise that was broken.
 """
 
 import math
+import threading
+import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from surprise_live.ensemble import Ensemble
-from surprise_live.events import PITCHES, SUSTAIN, Control, Event, Forget, NoteOff, NoteOn
+from surprise_live.errors import require
+from surprise_live.events import PITCHES, SUSTAIN, Control, Event, Forget, NoteOff, NoteOn, Unplug
+from surprise_live.live.session import Session
+from surprise_live.live.settings import Keys, resolve
 from surprise_live.messages import (
     PROTOCOL_VERSION,
-    Expectation,
     Hello,
     Key,
     Message,
-    Note,
-    Pedal,
-    Reset,
+    Setup,
     Signals,
     Status,
     to_json,
 )
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
-from surprise_live.plugins import Listener, Output, Predictor
+from surprise_live.plugins import Health, Heard, Host, Listener, Output, Predictor, Source
 from surprise_live.plugins.harmony import HarmonyModel
 from surprise_live.scoring import Scoring
+from surprise_live.settings import Settings
 
 # A phrase, a repeated note, and both ends of the keyboard.
 _PITCHES = (60, 62, 64, 60, 60, 67, 65, 64, 0, 127, 62, 60)
 _GAP = 0.4
+_PATIENCE_SECONDS = 20
 
 
 def check_predictor(predictor: Predictor) -> None:
@@ -111,20 +115,20 @@ def check_harmony(model: HarmonyModel) -> None:
 def check_listener(make: Callable[[], Listener]) -> None:
     """`make` returns a new listener each time."""
     often, seldom = make(), make()
-    time = 0.0
+    now = 0.0
     for message in _messages():
-        if not isinstance(message, Note | Expectation | Key | Pedal | Reset):
+        if not isinstance(message, Heard):
             continue
-        time = getattr(message, "time", time)
+        now = max(getattr(message, "complete", getattr(message, "time", now)), now)
         often.hear(message)
         seldom.hear(message)
-        values = dict(often.read(time))
+        values = dict(often.read(now))
         for name, value in values.items():
             require(name in often.signals, f"declare {name}")
             spec = often.signals[name]
             require(spec.low <= value <= spec.high, f"keep {name} within its range")
         if isinstance(message, Key) and message.velocity:
-            require(values == dict(seldom.read(time)), "give the same values however often read")
+            require(values == dict(seldom.read(now)), "give the same values however often read")
     often.close()
     seldom.close()
 
@@ -132,12 +136,66 @@ def check_listener(make: Callable[[], Listener]) -> None:
 def check_output(output: Output) -> None:
     """Sends it every kind of message, then closes it."""
     hello = Hello(PROTOCOL_VERSION, "0", "check", "", [])
-    for message in (hello, *_messages(), Signals(30.0, {"level": 0.5}), Status()):
+    for message in (hello, *_messages(), Signals(30.0, {"level": 0.5}), Status(), Setup()):
         before = to_json(message)
         output.send(message)
         output.flush()
         require(to_json(message) == before, "leave messages unchanged")
     output.close()
+
+
+def check_source(
+    make: Callable[[Host], Source], play: Callable[[], object], options: Keys | None = None
+) -> list[Event]:
+    """Opens a source in a show of these `options`, closes it, and returns the events that it gave.
+
+    `play` makes the outside world strike a key, and leave it down.
+    """
+    host = _Listening(resolve(options or {}))
+    source = make(host)
+    require(not host.events, "give no events before it is opened")
+    source.open()
+    try:
+        require(isinstance(source.health(), Health), "answer with a Health")
+        play()
+        deadline = time.perf_counter() + _PATIENCE_SECONDS
+        while not host.has_key.wait(0.1) and time.perf_counter() < deadline:
+            source.health()
+    finally:
+        source.close()
+    events = host.events.copy()
+    source.close()
+    held = set()
+    for event in events:
+        require(0 <= event.time <= event.arrival <= host.now(), "give times of the show's clock")
+        if isinstance(event, NoteOn):
+            held.add((event.port, event.pitch))
+        elif isinstance(event, NoteOff):
+            held.discard((event.port, event.pitch))
+        elif isinstance(event, Unplug):
+            held = {key for key in held if key[0] != event.port}
+    require(host.has_key.is_set(), "give the key that was played")
+    require(not held, "release its keys as it closes")
+    require(all(isinstance(e, Unplug) for e in host.events[len(events) :]), "be quiet once closed")
+    host.drain()
+    return events
+
+
+class _Listening(Session):
+    """A show that keeps its events, in place of scoring them."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.events: list[Event] = []
+        self.has_key = threading.Event()
+        self.clock.start()
+
+    def submit(self, event: Event) -> None:
+        self.events.append(event)
+        if isinstance(event, NoteOn):
+            self.has_key.set()
+
+    score = submit
 
 
 def _distributions(
@@ -161,6 +219,7 @@ def _messages() -> Iterator[Message]:
     ensemble = Ensemble(Scoring(), load_predictor(DEFAULT_MODEL))
     for event in _performance():
         yield from ensemble.handle(event)
+    yield from ensemble.finish()
 
 
 def _performance() -> Iterator[Event]:
@@ -175,8 +234,3 @@ def _performance() -> Iterator[Event]:
     yield NoteOn(20.0, 60, 1)  # After a silence.
     yield Forget(21.0)
     yield NoteOn(22.0, 62, 127)
-
-
-def require(kept: bool, promise: str) -> None:
-    if not kept:
-        raise AssertionError(f"a plugin must {promise}")

@@ -17,11 +17,13 @@ def reason(error: BaseException) -> str:
     return " ".join(str(error).split()) or type(error).__name__
 
 
-def suggest(typed: str, known: Iterable[str]) -> str:
+def suggest(typed: str, known: Iterable[str], otherwise: str = "") -> str:
     """The remedy for a name that does not exist: the nearest that does, or else all of them."""
     known = sorted(known)
     nearest = get_close_matches(typed, known, n=1)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {', '.join(known)}"
+    if nearest:
+        return f"did you mean {nearest[0]!r}?"
+    return otherwise or f"choose from: {', '.join(known)}"
 
 
 def require_package(package: str, job: str) -> None:
@@ -35,3 +37,9 @@ def require_package(package: str, job: str) -> None:
 def printable(text: str) -> str:
     """Text from a file, port or client, with nothing left in it that a terminal would obey."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def require(kept: bool, promise: str) -> None:
+    """For the checks that plugins call from their tests."""
+    if not kept:
+        raise AssertionError(f"a plugin must {promise}")

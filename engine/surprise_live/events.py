@@ -1,10 +1,11 @@
 """What a player does. Times are seconds, pitches are MIDI numbers, channels run from 1 to 16."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 PITCHES = 128
+DUET_VOICE = "duet"  # Its keys are sent like a player's, but never scored.
 PITCH_CLASS_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 
 # The ranges are checked wherever these are decoded: in settings, recordings and commands.
@@ -12,8 +13,16 @@ Byte = Annotated[int, Meta(ge=0, le=127)]
 Channel = Annotated[int, Meta(ge=1, le=16)]
 
 
-class _Event(Struct, omit_defaults=True, gc=False):
-    time: float
+class _Late(Struct, omit_defaults=True, gc=False, kw_only=True):
+    arrived: float | None = None  # When it became known, if that was after it happened.
+
+
+class _Event(_Late):
+    time: float  # When it happened.
+
+    @property
+    def arrival(self) -> float:
+        return self.time if self.arrived is None else self.arrived
 
 
 class NoteOn(_Event, tag="on"):
@@ -63,7 +72,13 @@ class Tempo(_Event, tag="tempo"):
     beat: Annotated[float, Meta(gt=0)]  # Seconds.
 
 
-Event = NoteOn | NoteOff | Control | Program | Unplug | Forget | Tempo
+class Change(_Event, tag="change"):
+    """In a recording: from here on, these scoring settings were different."""
+
+    settings: dict[str, Any]
+
+
+Event = NoteOn | NoteOff | Control | Program | Unplug | Forget | Tempo | Change
 
 SUSTAIN = 64
 ALL_SOUND_OFF = 120

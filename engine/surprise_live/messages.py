@@ -7,7 +7,6 @@ from msgspec import Meta, Struct, field, json
 from numpy.typing import NDArray
 
 PROTOCOL_VERSION = 1
-DUET_VOICE = "duet"  # Its keys are sent like a player's, but never scored.
 
 
 def _doc(text: str) -> Meta:
@@ -58,7 +57,7 @@ class Expectation(Struct, tag="expectation", gc=False):
 
 
 class Key(Struct, tag="key", gc=False):
-    """Any key going down or up, melody or not. It follows that key's `note` and `expectation`."""
+    """Any key going down or up. It follows its `note` and `expectation`, unless those wait."""
 
     time: Time
     pitch: Pitch
@@ -126,10 +125,11 @@ class Duet(Struct, tag="duet"):
 
     surprise: Annotated[float, _doc("The target, in bits")]
     playing: Annotated[bool, _doc("False while it listens")]
+    on: Annotated[bool, _doc("False while the settings have switched it off")] = True
 
 
 class Status(Struct, tag="status"):
-    """How the show is going. Sent when it changes, at most once a second."""
+    """How the show is going. Sent when it changes; its counts, at most once a second."""
 
     inputs: Annotated[list[str], _doc("The inputs that are connected")] = []
     waiting: Annotated[list[str], _doc("The `--input` names that match no port yet")] = []
@@ -141,10 +141,34 @@ class Status(Struct, tag="status"):
         float | None, _doc("Seconds from a recent key's arrival to its expectation going out")
     ] = None
     problems: Annotated[list[str], _doc("The latest things that went wrong")] = []
+    playing: Annotated[str | None, _doc("The name of the file that is playing")] = None
+    warnings: Annotated[list[str], _doc("What is amiss with that file, or the last one")] = []
+
+
+class Pulse(Struct, tag="pulse"):
+    """To WebSocket clients, once a second, for as long as notes would be answered."""
+
+    time: Time
+
+
+class Setup(Struct, tag="setup"):
+    """The settings that are in force. Sent at the start, and whenever they change."""
+
+    preset: Annotated[str | None, _doc("The chosen preset, or null for none")] = None
+    presets: Annotated[list[str], _doc("Those that can be chosen")] = []
+    changed: Annotated[list[str], _doc("The keys that have just changed")] = []
+    mistake: Annotated[str | None, _doc("Why the settings file, as saved, is not in force")] = None
+
+
+class SignalInfo(Struct):
+    low: float
+    high: float
+    about: str
+    is_label: bool
 
 
 class Hello(Struct, tag="hello"):
-    """The first message: what is playing, and the state so far."""
+    """The first message, and the state so far. Sent again if models, voices or signals change."""
 
     protocol: Annotated[int, _doc("The version of these messages")]
     version: Annotated[str, _doc("Of surprise-live")]
@@ -153,10 +177,15 @@ class Hello(Struct, tag="hello"):
     voices: Annotated[list[str], _doc("The named voices")]
     time: Time = 0.0
     state: Annotated[
-        list[Note | Key | Pedal | Signals | Duet | Status],
-        _doc("Recent notes, held keys and pedals, and the latest signals, duet and status"),
+        list[Note | Key | Chord | Pedal | Signals | Duet | Status | Setup],
+        _doc("Recent notes, held keys and pedals, and the latest of each other message"),
     ] = field(default_factory=list)
     can_play: Annotated[bool, _doc("Whether this client's commands are accepted")] = False
+    harmony: Annotated[str | None, _doc("The harmony model's name, or null if it is off")] = None
+    harmony_hash: Annotated[str | None, _doc("SHA-256 of its weights")] = None
+    signals: Annotated[
+        dict[str, SignalInfo], _doc("Each signal's `low`, `high`, `about` and `is_label`")
+    ] = {}
 
 
 class Refusal(Struct, tag="refusal"):
@@ -166,8 +195,9 @@ class Refusal(Struct, tag="refusal"):
 
 
 Message = (
-    Hello | Note | Expectation | Key | Chord | Pedal | Reset | Signals | Duet | Status | Refusal
-)
+    Hello | Note | Expectation | Key | Chord | Pedal | Reset | Signals
+    | Duet | Status | Setup | Pulse | Refusal
+)  # fmt: skip
 
 _PITCH_CLASSES = np.arange(128) % 12
 

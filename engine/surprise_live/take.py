@@ -1,19 +1,20 @@
 """Recordings, and opening either a recording or a MIDI file as a stream of events.
 
-A recording is JSON Lines: a header, then each event as it arrived, before any filter.
+A recording is JSON Lines: a header, then each event as it arrived, before any filter. Version 2
+added the events `program` and `change`, and the fields `arrived` and `is_drum`.
 """
 
 import codecs
 import io
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError
-from surprise_live.events import Event
+from surprise_live.events import Event, NoteOff, NoteOn, Unplug
 from surprise_live.midi.decoder import without_drums
 from surprise_live.midi.reader import MidiFile
 from surprise_live.scoring import Scoring
@@ -44,6 +45,10 @@ class Take:
     def check_model(self, digest: str) -> None:
         if self.model_hash not in (None, digest):
             self.warnings.add("recorded with another model, so the values differ from the show's")
+
+    def passage(self, start: float, end: float) -> "Take":
+        """From `start` to `end`, in seconds, with `start` as its time zero."""
+        return replace(self, events=lambda: _passage(self.events(), start, end))
 
 
 def open_take(source: MusicFile, *, track: str | None = None, keep_drums: bool = False) -> Take:
@@ -94,7 +99,7 @@ def _events(lines: io.BytesIO, warnings: set[str]) -> Iterator[Event]:
             continue
         try:
             event = _decode_event(line)
-            if not time <= event.time <= _LONGEST_SECONDS:
+            if not (time <= event.arrival <= _LONGEST_SECONDS and 0 <= event.time <= event.arrival):
                 raise ValueError("its time is out of order")
         except ValueError as error:
             if line.endswith(b"\n"):
@@ -103,5 +108,17 @@ def _events(lines: io.BytesIO, warnings: set[str]) -> Iterator[Event]:
                 ) from error
             warnings.add("the recording is cut short; read as far as it goes")
             return
-        time = event.time
+        time = event.arrival
         yield event
+
+
+def _passage(events: Iterable[Event], start: float, end: float) -> Iterator[Event]:
+    """What came before it sets the pedals and settings, but sounds no note."""
+    for event in events:
+        if event.time >= end:
+            yield Unplug(end - start, "")  # The passage lasts to its end, so a loop keeps time.
+            return
+        if event.time >= start or not isinstance(event, NoteOn | NoteOff):
+            event.time = max(event.time - start, 0)
+            event.arrived = event.arrived and max(event.arrived - start, 0)
+            yield event

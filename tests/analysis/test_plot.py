@@ -5,7 +5,7 @@ from surprise_live.analysis import plot, roll
 from surprise_live.analysis.notes import note_events
 from surprise_live.analysis.scorer import Scorer
 from surprise_live.cli.analyze import PLOT_FILES
-from surprise_live.live.settings import Settings
+from surprise_live.live.settings import Layers
 from tests.support import SCALE, run, write_midi
 
 
@@ -13,7 +13,7 @@ def roll_of(notes, *models, name="tune"):
     events = note_events(notes)
     gathered = roll.Roll(name, events)
     for model in models:
-        scorer = Scorer(Settings(model=model))
+        scorer = Scorer(Layers(options={"model": model}))
         list(gathered.follow(scorer, scorer.rows(events)))
     return gathered
 

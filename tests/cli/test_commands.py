@@ -8,7 +8,7 @@ import pytest
 
 from surprise_live import demo
 from surprise_live.cli.listen import listen
-from surprise_live.live.settings import Settings
+from surprise_live.live.sections import fields
 from tests.support import SCALE, eventually, line, read_log, receive, run, write_midi
 
 
@@ -98,10 +98,10 @@ def test_bench_prints_every_row():
 
 def test_every_option_of_a_show_is_a_setting():
     names = {option.name for option in listen.params} - {"config", "version"}
-    assert names <= set(Settings.__struct_fields__)
+    assert names <= fields().keys()
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, surprise_live.cli; print(*sys.modules)"
+    script = "import sys, surprise_live.cli.dispatch as d; d.commands(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "numba", "rich", "torch", "websockets"} & set(loaded)

@@ -9,11 +9,11 @@ from surprise_live import plugins
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import Forget, NoteOff, NoteOn, Unplug
 from surprise_live.generation import Manner
-from surprise_live.generation.duet.echoes import Echoes
-from surprise_live.generation.duet.partner import NEVER, Partner
-from surprise_live.messages import Hello, Key
+from surprise_live.messages import Key
 from surprise_live.model.loading import load_predictor
 from surprise_live.scoring import Scoring, VoiceRule
+from surprise_live.scoring.echoes import Echoes
+from surprise_plugins.outputs.duet.partner import NEVER, Partner
 from tests.support import SCALE, line
 
 
@@ -27,7 +27,7 @@ class Rehearsal:
             **{"surprise": 3} | options,
         )
         self.now = 0.0
-        self.keys = self.partner.hear(Hello(1, "", "", "", []), 0)
+        self.keys = self.partner.start_again(0)
 
     @property
     def notes(self):
@@ -143,31 +143,31 @@ def test_whatever_is_played_it_has_one_note_at_a_time_and_none_over_the_player(s
 
 def test_an_echo_is_ignored_once_and_a_unison_is_not():
     echoes = Echoes()
-    assert not echoes.is_echo(NoteOn(0, 60, 90, port="piano"))
-    echoes.expect(Key(1, 64, 80))
-    assert not echoes.is_echo(NoteOn(1.01, 64, 90, port="piano"))
-    assert not echoes.is_echo(NoteOn(1.01, 65, 80, port="synth"))
-    assert echoes.is_echo(NoteOn(1.02, 64, 80, channel=5, port="synth"))
-    assert not echoes.is_echo(NoteOn(1.03, 64, 80, port="synth"))
-    assert not echoes.is_echo(NoteOn(1.2, 64, 80, port="organ"))
-    echoes.expect(Key(1.3, 64, 0))
+    assert not echoes.recognise(NoteOn(0, 60, 90, port="piano"))
+    echoes.expect(Key(1, 64, 80), 1, is_own=True)
+    assert not echoes.recognise(NoteOn(1.01, 64, 90, port="piano"))
+    assert not echoes.recognise(NoteOn(1.01, 65, 80, port="synth"))
+    assert echoes.recognise(NoteOn(1.02, 64, 80, channel=5, port="synth"))
+    assert not echoes.recognise(NoteOn(1.03, 64, 80, port="synth"))
+    assert not echoes.recognise(NoteOn(1.2, 64, 80, port="organ"))
+    echoes.expect(Key(1.3, 64, 0), 1, is_own=True)
     releases = [NoteOff(1.31, 64, port=port) for port in ("piano", "synth", "synth")]
-    assert list(map(echoes.is_echo, releases)) == [False, True, False]
+    assert [bool(echoes.recognise(release)) for release in releases] == [False, True, False]
 
 
 def test_a_unison_with_a_repeated_note_is_no_echo():
     echoes = Echoes()
     for time in (0, 1, 1.1):
-        echoes.expect(Key(time, 64, 80))
-    assert not echoes.is_echo(NoteOn(1.11, 64, 90, port="piano"))
+        echoes.expect(Key(time, 64, 80), 1, is_own=True)
+    assert not echoes.recognise(NoteOn(1.11, 64, 90, port="piano"))
 
 
 def test_a_synth_that_changes_velocities_is_found_out():
     echoes = Echoes()
-    echoes.is_echo(NoteOn(0, 60, 90, port="piano"))
+    echoes.recognise(NoteOn(0, 60, 90, port="piano"))
     verdicts = {"loopback": [], "piano": []}
     for time, pitch in enumerate(SCALE[:3], 1):
-        echoes.expect(Key(time, pitch, 80))
+        echoes.expect(Key(time, pitch, 80), 1, is_own=True)
         for port, seen in verdicts.items():
-            seen.append(echoes.is_echo(NoteOn(time + 0.01, pitch, 127, port=port)))
+            seen.append(bool(echoes.recognise(NoteOn(time + 0.01, pitch, 127, port=port))))
     assert verdicts == {"loopback": [True] * 3, "piano": [False, True, True]}

@@ -7,12 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from surprise_live import limits
+from surprise_live import limits, mailbox
 from surprise_live.events import NoteOn
-from surprise_live.live import worker
-from surprise_live.live.session import Session
-from surprise_live.live.settings import resolve
-from tests.support import COMMAND, eventually, free_port, line, needs, read_log, run, write_midi
+from tests.support import COMMAND, free_port, line, needs, read_log, run, write_midi
 
 DEMO = ("demo", "--speed", 200, "--port", 0)
 DEMO_NOTES = 60
@@ -77,7 +74,7 @@ def test_a_full_disk_and_a_dead_osc_target(osc, option):
     needs(Path("/dev/full").exists(), "there is no /dev/full")
     full = (option, "/dev/full")
     result = run(*DEMO, *full, "--osc", free_port(), "--osc", osc.port, "--signal-rate", 0)
-    assert result.returncode == 0
+    assert result.returncode == (option == "--record")
     assert len([osc.next("/surprise/note") for _ in range(DEMO_NOTES)]) == DEMO_NOTES
     assert result.stderr.count("no space left") == 1
     assert result.stderr.count("nothing is receiving OSC") == 1
@@ -92,40 +89,33 @@ def test_a_pipe_that_nobody_reads(tmp_path):
     assert len(read_log(tmp_path / "log", "note")) == 2100
 
 
-def test_a_full_queue_drops_and_counts(monkeypatch):
-    class Stuck:
-        def __init__(self):
-            self.entered, self.free, self.got = threading.Event(), threading.Event(), []
+def test_a_full_mailbox_drops_and_counts(monkeypatch):
+    entered, free, got, reports = threading.Event(), threading.Event(), [], []
 
-        def send(self, item):
-            self.entered.set()
-            self.free.wait()
-            self.got.append(item)
+    def receive(item):
+        entered.set()
+        free.wait()
+        got.append(item)
 
-        def flush(self): ...
-        def close(self): ...
-
-    monkeypatch.setattr(worker, "QUEUE_LENGTH", 5)
-    consumer, reports = Stuck(), []
-    queue = worker.Worker("the lights", consumer, reports.append)
+    monkeypatch.setattr(mailbox, "CAPACITY", 5)
+    worker = mailbox.Worker("the lights", reports.append, receive)
     for item in range(20):
-        queue.offer([item])
-        consumer.entered.wait()
-    queue.check()
-    consumer.free.set()
-    eventually(lambda: consumer.got == [0, 1, 2, 3, 4, 5])
-    assert queue.dropped == 14
+        worker.post(item)
+        entered.wait()
+    worker.check()
+    free.set()
+    worker.close()
+    assert (got, worker.dropped) == ([0, 1, 2, 3, 4, 5], 14)
     assert "the lights is not keeping up" in reports[0]
 
 
-def test_a_flood_on_one_input_is_cut_off_and_the_others_play(monkeypatch):
+def test_a_flood_on_one_input_is_cut_off_and_the_others_play(monkeypatch, show):
     monkeypatch.setattr(limits, "NOTES_PER_SECOND", 5)
-    session = Session(resolve({"all_notes": True}))
-    session.open()
+    session = show(all_notes=True).session
     for _ in range(500):
-        session.submit(NoteOn(0, 60, 80, port="loop"))
-    session.submit(NoteOn(0, 62, 80, port="piano"))
-    status = session.status([], [])
+        session.score(NoteOn(0, 60, 80, port="loop"))
+    session.score(NoteOn(0, 62, 80, port="piano"))
+    status = session.status()
     assert status.arrived["piano"] == 1
     assert 0 < status.ignored["over the note rate"] == 500 - status.arrived["loop"]
     assert len(status.problems) == 1

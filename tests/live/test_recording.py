@@ -60,7 +60,9 @@ def test_a_take_survives_kill_and_replays_with_the_same_values(start, tmp_path):
             time.sleep(0.5 if index == 5 else 0.04)
             if index == 10:
                 player.send_message("/reset", [])
-    eventually(lambda: len(read_log(log, "note")) == 16 and take.read_text().count('"off"') == 16)
+    eventually(
+        lambda: len(read_log(log, "note")) == 16 and take.read_text().count('"type":"off"') == 16
+    )
     show.process.kill()
 
     live = values(read_log(log, "note"))

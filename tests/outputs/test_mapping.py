@@ -1,3 +1,6 @@
+import math
+import time
+
 import pytest
 
 from surprise_live.conformance import check_output
@@ -6,8 +9,8 @@ from surprise_live.live.session import Session
 from surprise_live.live.settings import resolve
 from surprise_live.messages import Signals
 from surprise_live.signals.bank import SignalBank
-from surprise_live.signals.tables import MappingTable
 from surprise_plugins.outputs.mapping import Mappings, Route
+from surprise_plugins.outputs.settings import MappingTable
 from tests.support import eventually, line, run, write_midi
 
 
@@ -34,21 +37,21 @@ def level(value, voice=None):
 def test_range_and_curve(keys, expected):
     mapping, sent = route(**keys)
     for value in (-1, 0.5, 0.5, 2):
-        mapping.follow(level(value), 0)
+        mapping.follow(level(value), {}, 0)
     assert sent == expected
 
 
 def test_an_unknown_signal_or_another_voice_sends_nothing():
     mapping, sent = route(address="/a", voice="lead")
     for signals in (level(0.2), Signals(0.0, {}, "lead"), level(0.7, "lead")):
-        mapping.follow(signals, 0)
+        mapping.follow(signals, {}, 0)
     assert sent == [0.7]
 
 
 def test_smoothing_goes_halfway_in_its_time_and_then_arrives():
     mapping, sent = route(address="/a", smoothing=2)
-    mapping.follow(level(0), 0)
-    mapping.follow(level(1), 100)
+    mapping.follow(level(0), {}, 0)
+    mapping.follow(level(1), {}, 100)
     for now in (102, 104, 130, 131):
         mapping.advance(now)
     assert sent == [0, 0.5, 0.75, 1]
@@ -60,7 +63,8 @@ def test_smoothing_goes_on_after_the_signal_has_stopped(osc):
     output = Mappings(Session(resolve({"osc": osc.port, "mapping": table})))
     for value in (1.0, 0.0):
         output.send(level(value))
-        output.flush()
+    while (seconds := output.tick()) < math.inf:
+        time.sleep(max(seconds, 0))
     values = [osc.next("/a").params[0]]
     while values[-1]:
         values += osc.next("/a").params

@@ -13,6 +13,7 @@ import sys
 import termios
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -22,7 +23,7 @@ from websockets.sync.client import connect
 
 from surprise_live.conformance import check_output
 from surprise_live.demo import TUNE
-from surprise_live.live.settings import Settings
+from surprise_live.live.settings import resolve
 from surprise_live.messages import Hello, Key, Reset, Signals, Status
 from surprise_plugins.outputs.terminal.screen import FRAME_SECONDS
 from surprise_plugins.outputs.terminal.view import NOTES_SHOWN, View
@@ -83,7 +84,12 @@ def open_view(pty):
 
         def open_view(**settings):
             sys.stdout = sys.stderr = terminal
-            views.append(View(Settings(**settings), colour=True))
+            views.append(
+                View(
+                    SimpleNamespace(settings=resolve(settings), page="http://127.0.0.1:8765/"),
+                    colour=True,
+                )
+            )
             views[-1].send(Hello(1, "0", "lstm", "", []))
             return views[-1]
 

@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from surprise_live import limits
-from surprise_live.live.access import may_play
+from surprise_live.access import may_play
 from tests.support import SCALE, frozen_client, line, read_log, receive, write_midi
 
 

@@ -7,10 +7,11 @@ import json
 import numpy as np
 from PIL import Image
 
-from surprise_live import Engine
+from surprise_live.ensemble import Ensemble
 from surprise_live.events import NoteOff, NoteOn
 from surprise_live.messages import PROTOCOL_VERSION, Hello, to_json
-from surprise_live.scoring.voice import Voice
+from surprise_live.model.loading import load_predictor
+from surprise_live.scoring import Scoring, VoiceRule
 
 
 def plain(message):
@@ -24,13 +25,13 @@ def greeting(*state, voices=()):
 
 def performance(notes, voice=None, **options):
     """What the server says of some (pitch, onset, release)."""
-    player = Voice(Engine(voice=voice, **options))
-    timed = [(0, plain(player.expectation))]
+    rules = [VoiceRule(name=voice)] if voice else []
+    ensemble = Ensemble(Scoring(voice=rules, **options), load_predictor("lstm"))
+    timed = [(0, plain(ensemble.voices[voice].expectation))]
     events = [NoteOn(on, pitch, 100) for pitch, on, _ in notes]
     events += [NoteOff(off, pitch) for pitch, _, off in notes]
     for event in sorted(events, key=lambda event: event.time):
-        messages = player.press(event) if isinstance(event, NoteOn) else player.release(event)
-        timed += [(event.time, plain(message)) for message in messages]
+        timed += [(event.time, plain(message)) for message in ensemble.handle(event)]
     return timed
 
 

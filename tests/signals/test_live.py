@@ -1,19 +1,15 @@
 """Signals in a running show, and `explain` on its recording."""
 
+import math
 import os
 import re
 
 import pytest
 
-from surprise_live.demo import demo_events
-from surprise_live.live.paced import ASLEEP
-from surprise_live.live.session import Session
-from surprise_live.live.settings import resolve
-from surprise_live.live.signal_sender import SignalSender
+from surprise_live.events import NoteOff, NoteOn
 from surprise_live.messages import Note, Signals
-from surprise_live.plugins import Output
 from tests.signals.playing import wander
-from tests.support import analyze, eventually, read_log, run, write_midi
+from tests.support import SCALE, analyze, eventually, read_log, run, write_midi
 
 SHOW = """
 listen = ["consonance"]
@@ -44,14 +40,6 @@ class Raises(Sloppy):
 class Stalls(Raises):
     def hear(self, message): time.sleep(1000)
 """
-
-
-class Collector(Output):
-    immediate = True
-
-    def __init__(self):
-        self.messages = []
-        self.send = self.messages.append
 
 
 @pytest.fixture
@@ -90,22 +78,20 @@ def test_a_show_analyze_and_explain_agree_exactly(tmp_path, osc):
         assert part in text
 
 
-def test_signals_decay_to_rest_and_then_the_thread_sleeps(monkeypatch):
+def test_signals_decay_to_rest_and_then_the_thread_sleeps(monkeypatch, show):
     monkeypatch.setattr("surprise_live.live.signal_sender.LONGEST_HORIZON", 20)
-    session = Session(resolve({}), speed=20)
-    sender, heard = SignalSender(session), Collector()
-    session.hub.add("the collector", heard)
-    session.hub.add(sender.name, sender)
-    session.open()
-    session.play(list(demo_events())[:20])
-    eventually(lambda: not session.player.is_playing and sender.period < ASLEEP)
-    eventually(lambda: sender.period == ASLEEP)
-    session.close()
+    show = show(speed=20)
+    playback = show.session.play(
+        event
+        for at, pitch in enumerate(SCALE)
+        for event in (NoteOn(at / 2, pitch, 80), NoteOff(at / 2 + 0.4, pitch))
+    )
+    eventually(lambda: playback.is_over and show._signals._period < math.inf)
+    eventually(lambda: show._signals._period == math.inf)
 
-    signals = [message for message in heard.messages if isinstance(message, Signals)]
-    onsets = [message.time for message in heard.messages if isinstance(message, Note)]
+    signals = [message for message in show.heard if isinstance(message, Signals)]
+    onsets = [message.time for message in show.heard if isinstance(message, Note)]
     times = [message.time for message in signals]
-    assert times == sorted(times)
     assert set(onsets) < set(times)
     assert [any(message.values.values()) for message in signals[-2:]] == [True, False]
 

@@ -11,7 +11,7 @@ from benchmarks.studies.thesis import material
 from benchmarks.studies.thesis.material import Floats, read, stimulus
 from surprise_live import Scores, score
 from surprise_live.analysis.scorer import Scorer
-from surprise_live.live.settings import Settings
+from surprise_live.live.settings import Layers
 
 _PEERS = {
     "temperley": "Temperley, published",
@@ -27,7 +27,7 @@ class Ours:
     """A model of surprise-live, by name or file. Each set is scored when it is first needed."""
 
     def __init__(self, model: str) -> None:
-        scorer = Scorer(Settings(model=model))
+        scorer = Scorer(Layers(options={"model": model}))
         self.model, self.name, self.hash = model, scorer.name, scorer.hash
 
     def play(self, music: Any, **options: Any) -> Scores:

@@ -14,7 +14,7 @@ from surprise_live.analysis.rows import Row
 from surprise_live.analysis.scorer import Scorer
 from surprise_live.analysis.tables import signal_column
 from surprise_live.errors import SurpriseError
-from surprise_live.live.settings import resolve
+from surprise_live.live.settings import Layers
 from surprise_live.plugins import Predictor
 from surprise_live.sources.library import MusicFile
 from surprise_live.take import open_take
@@ -68,8 +68,7 @@ def score(
         predictor, model = model, None
     typed = {"model": model, "all_notes": all_notes, "silence": silence, "listen": listen}
     options = {name: value for name, value in typed.items() if value is not None}
-    show_file = None if config is None else Path(config)
-    scorer = Scorer(resolve(options, show_file), predictor)
+    scorer = Scorer(Layers.read(options, None if config is None else Path(config)), predictor)
 
     if isinstance(music, str | os.PathLike):
         music = MusicFile(Path(music))
@@ -80,10 +79,8 @@ def score(
 
     try:
         part = None if track is None else str(track)
-        take = open_take(music, track=part, keep_drums=scorer.settings.keep_drums)
-        if take.scoring:
-            scorer = Scorer(resolve(options, show_file, take.scoring), predictor)
-        take.check_model(scorer.predictor.digest)
+        take = open_take(music, track=part, keep_drums=True)
+        scorer = scorer.for_take(take)
         rows = list(scorer.rows(take.events()))
     except SurpriseError as error:
         raise SurpriseError(f"{music.name}: {error}") from error

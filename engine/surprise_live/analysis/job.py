@@ -1,9 +1,8 @@
 """What `analyze` does with each file."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TextIO
 
 from surprise_live.analysis.roll import Roll
@@ -11,7 +10,7 @@ from surprise_live.analysis.rows import Row
 from surprise_live.analysis.scorer import Scorer
 from surprise_live.analysis.tables import Table
 from surprise_live.errors import SurpriseError
-from surprise_live.live.settings import resolve
+from surprise_live.live.settings import Layers
 from surprise_live.scoring import Scoring
 from surprise_live.sources.library import MusicFile
 from surprise_live.take import open_take
@@ -27,8 +26,7 @@ class Outcome:
 
 @dataclass
 class Job:
-    options: Mapping[str, Any]
-    config: Path | None
+    layers: Layers
     models: Sequence[str]  # Empty to take the one in the settings.
     track: str | None
     csv: bool
@@ -38,7 +36,14 @@ class Job:
 
     @cached_property
     def scorers(self) -> list[Scorer]:
-        return self._scorers_for(None)
+        layers = self.layers
+        each = [replace(layers, options={**layers.options, "model": m}) for m in self.models]
+        if len(each) > 1 and any("save" in table for table in layers.resolve().plugin.values()):
+            raise SurpriseError(
+                "a listener that saves would hear each file once for each model; "
+                "give one --model, or take `save` out of the settings"
+            )
+        return list(map(Scorer, each or [layers]))
 
     @cached_property
     def table(self) -> Table:
@@ -47,13 +52,13 @@ class Job:
     def run(self, source: MusicFile, out: TextIO) -> Outcome:
         """Write one file's rows to `out`, and say how it went."""
         try:
-            keep_drums = self.scorers[0].settings.keep_drums
-            take = open_take(source, track=self.track, keep_drums=keep_drums)
-            scorers = self._scorers_for(take.scoring) if take.scoring else self.scorers
+            take = open_take(source, track=self.track, keep_drums=True)
+            scorers = [scorer.for_take(take) for scorer in self.scorers]
             scored: list[tuple[Scorer, Iterator[Row]]] = []
-            roll = Roll(source.name, take.events()) if source in self.drawn else None
+            roll = None
+            if source in self.drawn:
+                roll = Roll(source.name, take.events(), scorers[0].settings[Scoring].keep_drums)
             for scorer in scorers:
-                take.check_model(scorer.predictor.digest)
                 rows = _warn_if_none(scorer.rows(take.events()), take.warnings)
                 scored.append((scorer, roll.follow(scorer, rows) if roll else rows))
             self.table.write(source.name, scored, out)
@@ -64,16 +69,6 @@ class Job:
     def __getstate__(self) -> dict[str, Any]:
         """Compiled kernels cannot be sent to another process, so it makes its own scorers."""
         return {name: value for name, value in vars(self).items() if name != "scorers"}
-
-    def _scorers_for(self, recorded: Scoring | None) -> list[Scorer]:
-        choices: Iterable[dict[str, str]] = [{"model": model} for model in self.models] or [{}]
-        each = [resolve({**self.options, **choice}, self.config, recorded) for choice in choices]
-        if len(each) > 1 and any("save" in table for table in each[0].plugin.values()):
-            raise SurpriseError(
-                "a listener that saves would hear each file once for each model; "
-                "give one --model, or take `save` out of the settings"
-            )
-        return list(map(Scorer, each))
 
 
 def _warn_if_none(rows: Iterator[Row], warnings: set[str]) -> Iterator[Row]:

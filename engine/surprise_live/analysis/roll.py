@@ -20,10 +20,12 @@ class Bar(NamedTuple):
 class Roll:
     """Every key of a file, and each model's melody. A long file is cut at `until`."""
 
-    def __init__(self, name: str, events: Iterable[Event]) -> None:
+    def __init__(self, name: str, events: Iterable[Event], keep_drums: bool = False) -> None:
         self.name = name
         self.until = math.inf
-        self.keys = list(self._bars(events))
+        self.keys = list(
+            self._bars(e for e in events if keep_drums or not getattr(e, "is_drum", 0))
+        )
         self.melodies: dict[str, list[Row]] = {}
 
     @property

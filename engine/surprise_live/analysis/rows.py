@@ -1,12 +1,15 @@
 """From events to the final melody notes, each with what was known just after it."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from surprise_live.analysis.hearing import Hearing
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import Event
 from surprise_live.messages import Expectation, Key, Note, Reset
-from surprise_live.signals.bank import SignalBank
+from surprise_live.plugins import Heard
+from surprise_live.signals.bank import comes_after
 
 
 @dataclass(slots=True)
@@ -19,44 +22,39 @@ class Row:
     duration: float = 0.0
 
 
-def score_events(
-    events: Iterable[Event], ensemble: Ensemble, bank: SignalBank | None = None
-) -> Iterator[Row]:
+def score_events(events: Iterable[Event], ensemble: Ensemble) -> Iterator[Row]:
+    """The rows of an Ensemble alone, with no signals."""
+    return note_rows(Hearing(ensemble), events)
+
+
+def note_rows(hearing: Hearing, events: Iterable[Event], until: float = math.inf) -> Iterator[Row]:
     """A row is held back until its voice moves on, since until then it may be replaced."""
     pending: dict[str | None, Row] = {}
     held: dict[tuple[str | None, int], Row] = {}
-    time = 0.0
-    for event in events:
-        if bank and event.time > time:
-            for row in pending.values():
-                _read_signals(row, bank)
-        time = event.time
-        for message in ensemble.handle(event):
-            if isinstance(message, Key):
-                if not message.velocity:
-                    _end(held.pop((message.voice, message.pitch), None), time)
-            elif isinstance(message, Expectation):
-                if message.voice in pending:
-                    pending[message.voice].after = message
-            elif isinstance(message, Note | Reset):
-                finished = pending.pop(message.voice, None)
-                if finished and not (isinstance(message, Note) and message.replaces):
-                    yield _read_signals(finished, bank)
-                if isinstance(message, Note):
-                    _end(held.get((message.voice, message.pitch)), time)
-                    held[message.voice, message.pitch] = pending[message.voice] = Row(message)
-            if bank:
-                bank.hear(message)
+    for message in hearing.messages(events, until):
+        assert isinstance(message, Heard)
+        row = pending.get(message.voice)
+        if row and hearing.bank and row.signals is None and comes_after(message, row.note.time):
+            row.signals = hearing.signals(row.note.time, message.voice)
+        if isinstance(message, Key):
+            if not message.velocity:
+                _end(held.pop((message.voice, message.pitch), None), message.time)
+        elif isinstance(message, Expectation):
+            if row:
+                row.after = message
+        elif isinstance(message, Note):
+            if row and not message.replaces:
+                yield row
+            _end(held.get((message.voice, message.pitch)), message.time)
+            held[message.voice, message.pitch] = pending[message.voice] = Row(message)
+        elif isinstance(message, Reset) and row:
+            yield pending.pop(message.voice)
     for row in held.values():
-        _end(row, time)
+        _end(row, hearing.time)
     for row in pending.values():
-        yield _read_signals(row, bank)
-
-
-def _read_signals(row: Row, bank: SignalBank | None) -> Row:
-    if bank and row.signals is None:
-        row.signals = bank.read(row.note.time, row.note.voice)
-    return row
+        if row.signals is None:
+            row.signals = hearing.signals(row.note.time, row.note.voice)
+        yield row
 
 
 def _end(row: Row | None, time: float) -> None:

@@ -1,58 +1,92 @@
 """One model under one set of settings, made once and used for file after file."""
 
-import copy
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from functools import lru_cache
-from pathlib import Path
+from contextlib import contextmanager
+from typing import Self
 
-from surprise_live.analysis.rows import Row, score_events
+from surprise_live.analysis.hearing import Hearing
+from surprise_live.analysis.rows import Row, note_rows
 from surprise_live.ensemble import Ensemble
-from surprise_live.events import Event
-from surprise_live.live.settings import Settings
-from surprise_live.model.loading import load_predictor
-from surprise_live.plugins import Predictor
-from surprise_live.scoring.voice import Voice
+from surprise_live.events import Change, Event
+from surprise_live.live.settings import Layers
+from surprise_live.messages import Message
+from surprise_live.plugins import Predictor, installed
+from surprise_live.scoring import Scoring
+from surprise_live.scoring.models import Models, load_models
 from surprise_live.signals.bank import SignalBank
+from surprise_live.signals.tables import SignalSettings
+from surprise_live.take import Take
 
 _HASH_DIGITS = 12
 
 
 class Scorer:
-    """A bad model, listener or signal is refused here, before any file is read."""
+    """A bad model, listener or signal is refused here, before any file is read.
 
-    def __init__(self, settings: Settings, predictor: Predictor | None = None) -> None:
-        self.settings = settings
-        self.predictor = predictor or _load(settings.model, _last_changed(settings.model))
-        self.name = type(predictor).__name__ if predictor else Path(settings.model).name
-        self.hash = self.predictor.digest[:_HASH_DIGITS]
-        self._unplayed = Ensemble(settings, self.predictor)
-        self.signal_names: list[str] = []
-        self.labels: list[str] = []
-        if settings.listen or settings.signal:
-            with closing(SignalBank(settings)) as bank:
-                self.signal_names = list(bank.names)
-                self.labels = bank.plan.labels
+    `predictor` stands in for the one that the settings name. Signals are worked out only if the
+    settings ask for some or, to explain them, with `every_signal`.
+    """
+
+    def __init__(
+        self, layers: Layers, predictor: Predictor | None = None, *, every_signal: bool = False
+    ) -> None:
+        self.layers, self.settings = layers, layers.resolve()
+        layers.check_tables([*installed("output"), *installed("source")])
+        self._given, self._every_signal = predictor, every_signal
+        self.models = self._load(self.settings[Scoring])
+        self.name, self.hash = self.models.name, self.models.predictor.digest[:_HASH_DIGITS]
+        self._unplayed = Ensemble(self.settings[Scoring], *self.models.players)
+        wanted = self.settings[SignalSettings]
+        # It hears nothing and is never closed, so a listener that saves has nothing to save.
+        self.bank = None
+        if every_signal or wanted.listen or wanted.signal:
+            self.bank = self._widen(SignalBank(self.settings))
+        self.signal_names = list(self.bank.names) if self.bank else []
+        self.labels = self.bank.plan.labels if self.bank else []
+
+    def for_take(self, take: Take) -> Self:
+        """This Scorer or, for a recording, one that starts from the recorded settings."""
+        scorer = self
+        if take.scoring:
+            layers = self.layers.replaying(take.scoring)
+            scorer = type(self)(layers, self._given, every_signal=self._every_signal)
+        take.check_model(scorer.models.predictor.digest)
+        return scorer
+
+    def start(self) -> Hearing:
+        """A fresh state. Its listeners save what they learn only if its bank is closed."""
+        layers = self.layers
+
+        def change(hearing: Hearing, event: Change) -> list[Message]:
+            nonlocal layers
+            layers = layers.following(event.settings)
+            settings = layers.resolve()
+            scoring, old = settings[Scoring], hearing.bank
+            if old and (bank := old.successor(settings)) is not old:
+                hearing.bank = self._widen(bank)
+                bank.take_over(old)
+            return hearing.ensemble.change(event.time, scoring, *self._load(scoring).players)
+
+        return Hearing(self._unplayed.afresh(), self.bank and self.bank.fresh(), change)
+
+    @contextmanager
+    def hearing(self) -> Iterator[Hearing]:
+        hearing = self.start()
+        try:
+            yield hearing
+        finally:
+            if hearing.bank:
+                hearing.bank.close()
 
     def rows(self, events: Iterable[Event]) -> Iterator[Row]:
         """Score one piece from a fresh state."""
-        # Forked, because building an Engine costs as much as a short tune's first few notes.
-        ensemble = copy.copy(self._unplayed)
-        ensemble.voices = {name: Voice(v.engine.fork()) for name, v in ensemble.voices.items()}
-        if not self.signal_names:
-            yield from score_events(events, ensemble)
-            return
-        with closing(SignalBank(self.settings)) as bank:
-            for voice in ensemble.voices.values():
-                bank.hear(voice.expectation)  # As at the start of a show.
-            yield from score_events(events, ensemble, bank)
+        with self.hearing() as hearing:
+            yield from note_rows(hearing, events)
 
+    def _load(self, scoring: Scoring) -> Models:
+        return load_models(scoring, self._given)
 
-@lru_cache(maxsize=8)
-def _load(model: str, last_changed: int | None) -> Predictor:
-    """A notebook outlives the model files that it trains, so their age is part of the key."""
-    return load_predictor(model)
-
-
-def _last_changed(model: str) -> int | None:
-    return Path(model).stat().st_mtime_ns if Path(model).is_file() else None
+    def _widen(self, bank: SignalBank) -> SignalBank:
+        if self._every_signal:
+            bank.follow(bank.plan.nodes)
+        return bank

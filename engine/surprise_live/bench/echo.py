@@ -7,7 +7,7 @@ import threading
 
 from websockets.asyncio.server import ServerConnection, serve
 
-from surprise_live.live.settings import LOOPBACK
+from surprise_live.access import LOOPBACK
 
 
 def _echo_datagrams(wire: socket.socket) -> None:

@@ -13,9 +13,9 @@ from time import perf_counter, sleep
 from pythonosc.osc_message_builder import build_msg
 from websockets.frames import Frame, Opcode
 
+from surprise_live.access import LOOPBACK
 from surprise_live.bench.timing import Contender, melody
 from surprise_live.errors import SurpriseError
-from surprise_live.live.settings import LOOPBACK
 
 JSON_NOTE = b'"type":"note"'
 OSC_NOTE = b"/note\0"

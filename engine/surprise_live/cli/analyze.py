@@ -14,6 +14,7 @@ from surprise_live.cli import options
 from surprise_live.cli.console import complain, progress_bar
 from surprise_live.errors import SurpriseError, require_package
 from surprise_live.files import check_new
+from surprise_live.live.settings import Layers
 
 if TYPE_CHECKING:
     from surprise_live.analysis.roll import Roll
@@ -65,8 +66,7 @@ def analyze(
 
     sources = find_files(paths)
     job = Job(
-        options=options.given(typed),
-        config=config,
+        layers=Layers.read(options.given(typed), config),
         models=list(dict.fromkeys(models)),
         track=track,
         csv=table == "csv",

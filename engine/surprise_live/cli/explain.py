@@ -1,19 +1,15 @@
 """`explain`: how a signal is made, and why it had the value that it had."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from surprise_live.cli import options
 from surprise_live.cli.console import complain
 from surprise_live.errors import SurpriseError, printable
-
-if TYPE_CHECKING:
-    from surprise_live.live.settings import Settings
-    from surprise_live.signals.bank import SignalBank
-    from surprise_live.signals.explanation import Moment
-    from surprise_live.take import Take
+from surprise_live.live.settings import Layers
+from surprise_live.scoring import Scoring
 
 
 @click.command()
@@ -46,37 +42,29 @@ def explain(
     if (file is None) != (at is None) or (file is None and (of or track)):
         raise click.UsageError("To rebuild a value, give a FILE and --at SECONDS.")
 
-    from surprise_live.live.settings import resolve
+    from surprise_live.analysis.moment import rebuild
+    from surprise_live.analysis.scorer import Scorer
     from surprise_live.signals import explanation
-    from surprise_live.signals.bank import SignalBank
     from surprise_live.take import open_path
 
-    settings = resolve(options.given(typed), config)
-    take = open_path(file, track=track, keep_drums=settings.keep_drums) if file else None
+    scorer = Scorer(Layers.read(options.given(typed), config), every_signal=True)
+    take = open_path(file, track=track, keep_drums=True) if file else None
     if take:
-        settings = resolve(options.given(typed), config, take.scoring)
-    bank = SignalBank(settings)  # Never closed: a listener would save what it has just heard again.
+        scorer = scorer.for_take(take)
+    assert scorer.bank
+    plan, moment = scorer.bank.plan, None
     if name is None:
-        lines = explanation.catalogue(bank.plan)
-    elif name not in bank.plan.nodes:
-        raise SurpriseError(bank.plan.unknown(name))
+        lines = explanation.catalogue(plan)
+    elif name not in plan.nodes:
+        raise SurpriseError(plan.unknown(name))
     else:
-        moment = _rebuild(take, settings, bank, at or 0, of) if take else None
-        lines = explanation.explain(bank.plan, name, settings.mapping, moment)
+        if take:
+            hearing = scorer.start()  # Never closed: a listener would save what it heard again.
+            moment = rebuild(hearing, take.events(), at or 0, of)
+            if of not in hearing.ensemble.voices:
+                scorer.settings[Scoring].check_voice(of, "--of")
+        lines = explanation.explain(plan, name, scorer.settings.readers(), moment)
     for line in lines:
         print(printable(line))
     for warning in sorted(take.warnings) if take else ():
         complain(f"{file}: {warning}")
-
-
-def _rebuild(
-    take: "Take", settings: "Settings", bank: "SignalBank", time: float, voice: str | None
-) -> "Moment":
-    from surprise_live.ensemble import Ensemble
-    from surprise_live.model.loading import load_predictor
-    from surprise_live.signals.explanation import rebuild
-
-    settings.check_voice(voice, "--of")
-    predictor = load_predictor(settings.model)
-    take.check_model(predictor.digest)
-    return rebuild(take.events(), Ensemble(settings, predictor), bank, time, voice)

@@ -1,6 +1,8 @@
 """`surprise-live` on its own: listen to the keyboards and serve."""
 
+import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +13,8 @@ from click.core import ParameterSource
 
 from surprise_live.cli import options
 from surprise_live.cli.console import say
+from surprise_live.errors import SurpriseError
+from surprise_live.live.settings import Layers
 
 if TYPE_CHECKING:
     from surprise_live.live.show import Show
@@ -33,10 +37,9 @@ def listen(context: click.Context, /, config: Path | None, **typed: Any) -> None
             raise click.UsageError(f"Options go after the command: surprise-live {command} ...")
         return
 
-    from surprise_live.live.settings import resolve
     from surprise_live.live.show import Show
 
-    show = Show(resolve(options.given(typed), config), say)
+    show = Show(Layers.read(options.given(typed), config), say)
     with until_interrupted(show):
         show.run_until(lambda: False)
 
@@ -46,12 +49,24 @@ def until_interrupted(show: "Show") -> Iterator[None]:
     """Ctrl-C is how a show is meant to end. A second one must not cut the logs short."""
     with show, suppress(KeyboardInterrupt):
         try:
-            if show.session.settings.open:
-                import threading
-                import webbrowser
-
-                page = f"http://{show.session.settings.address()}/"
-                threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
+            _reload_on_hangup(show)
             yield
         finally:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if show.has_lost_recording:
+        raise SurpriseError("the recording is not complete; what was written can still be played")
+
+
+def _reload_on_hangup(show: "Show") -> None:
+    """With a settings file, SIGHUP reads it again, unless the terminal really has closed."""
+    if sys.platform == "win32" or not show.layers.config:
+        return
+    stop = signal.getsignal(signal.SIGHUP)
+    terminals = [descriptor for descriptor in range(3) if os.isatty(descriptor)]
+
+    def hang_up(number: int, _frame: object) -> None:
+        if callable(stop) and not all(map(os.isatty, terminals)):
+            stop(number, None)
+        show.reload()
+
+    signal.signal(signal.SIGHUP, hang_up)

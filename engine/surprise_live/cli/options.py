@@ -1,13 +1,16 @@
 """Options shared between commands. Each has the name of the setting that it overrides."""
 
 import math
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 from click import option
+from msgspec import inspect
+
+from surprise_live.live.sections import default_text, fields, hints
+from surprise_live.scoring import Scoring
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -47,141 +50,57 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def _voices(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
-    return tuple(map(_voice, texts))
+def of_settings(*keys: str) -> Decorator:
+    """An option for each of these settings, made from its description."""
+    return together(*(_option(fields()[key]) for key in keys))
 
 
-def _voice(text: str) -> dict[str, Any]:
-    name, _, rules = text.partition(":")
-    table: dict[str, Any] = {"name": name}
-    for rule in filter(None, re.split(r",(?=\s*\w+=)", rules)):
-        key, _, value = (part.strip() for part in rule.partition("="))
-        if key in ("channel", "channels"):
-            table.setdefault("channels", []).extend(value.split(","))
-        else:
-            table[key] = value
-    return table
+def _option(field: inspect.Field) -> Decorator:
+    facts, shape = hints(field), _bare(field.type)
+    names = facts.get("flag") or f"--{field.name.replace('_', '-')}", field.name
+    is_list = isinstance(shape, inspect.ListType)
+    text = facts.get("description", "") + " (repeatable)" * is_list + "."
+    if isinstance(shape, inspect.BoolType):
+        return option(*names, is_flag=True, help=text)
+    if default := default_text(field):
+        text += f"  [default: {default}]"
+    how: dict[str, Any] = {"help": text, "metavar": facts.get("metavar"), "multiple": is_list}
+    if isinstance(shape, inspect.ListType):
+        shape = _bare(shape.item_type)
+    if isinstance(shape, inspect.UnionType) and isinstance(shape.types[0], inspect.BoolType):
+        how |= {"is_flag": False, "flag_value": ""}  # A switch that may also take a value.
+    if parse := facts.get("from_option"):
+        how["callback"] = lambda _context, _option, texts: tuple(map(parse, texts))
+    return option(*names, type=_click_type(shape), **how)
 
 
-midi_api = option(
-    "--midi-api",
-    type=click.Choice(["alsa", "jack", "coremidi", "winmm"], case_sensitive=False),
-    help="The MIDI system.  [default: the first that runs]",
-)
+def _bare(shape: inspect.Type) -> inspect.Type:
+    match shape:
+        case inspect.Metadata(type=inner) | inspect.UnionType(types=(inner, inspect.NoneType())):
+            return _bare(inner)
+    return shape
+
+
+def _click_type(shape: inspect.Type) -> Any:
+    """Checked by click too, so that a mistake is blamed on the option as it was typed."""
+    match shape:
+        case inspect.IntType():
+            return click.IntRange(shape.ge, shape.le)
+        case inspect.FloatType():
+            return Number(shape.ge, shape.le)
+        case inspect.LiteralType():
+            return click.Choice(shape.values, case_sensitive=False)
+    return str
+
+
+config = option("--config", type=FILE, help="A TOML file of settings; options override it.")
 overwrite = option("--overwrite", is_flag=True, help="Replace the output file if it exists.")
-listen = option(
-    "--listen",
-    multiple=True,
-    metavar="NAME",
-    help="Add a listener's signals, such as key or consonance (repeatable).",
-)
 track = option("--track", metavar="NUMBER|NAME", help="Take one track of a MIDI file.")
-
-model = option("--model", metavar="NAME|FILE", help="The predictor.  [default: lstm]")
-
+midi_api, listen, model = of_settings("midi_api"), of_settings("listen"), of_settings("model")
 scoring = together(
-    option("--config", type=FILE, help="A TOML file of settings; options override it."),
-    option("--all-notes", is_flag=True, help="Score every pitched note, with no melody tracking."),
-    option(
-        "--silence",
-        type=Number(0),
-        metavar="SECONDS",
-        help="Reset after this long; 0 is never.  [default: 10]",
-    ),
-    option(
-        "--channel",
-        "channels",
-        type=click.IntRange(1, 16),
-        multiple=True,
-        help="Hear only this channel (repeatable).",
-    ),
-    option("--keys", metavar="LOW-HIGH", help="Hear only these keys, such as 60-84 or C4-C6."),
-    option(
-        "--voice",
-        multiple=True,
-        callback=_voices,
-        metavar="NAME:RULES",
-        help="A named player, such as lead:channel=1,keys=C4-C8,port=nord (repeatable).",
-    ),
-    option("--keep-drums", is_flag=True, help="Hear channel 10 as pitches."),
-    option(
-        "--reset-controller",
-        type=click.IntRange(0, 127),
-        metavar="CC",
-        help="Reset when this controller is pressed.",
-    ),
+    config, of_settings(*(key for key in fields(Scoring) if key != "model"), "first_preset")
 )
-
-duet = together(
-    option(
-        "--duet",
-        is_flag=False,
-        flag_value="",
-        metavar="[PORT]",
-        help="Answer each phrase on this MIDI output.  [default: --midi-out, or a virtual port]",
-    ),
-    option("--duet-alone", is_flag=True, help="The duet plays on whenever you are not playing."),
-    option(
-        "--duet-channel",
-        type=click.IntRange(1, 16),
-        metavar="N",
-        help="The duet's MIDI channel.  [default: 1]",
-    ),
-    option(
-        "--duet-pause",
-        metavar="SECONDS",
-        help="The rest that ends a phrase.  [default: follows your pace]",
-    ),
-    option("--surprise", metavar="BITS", help="The duet's target, from 0 to 8.  [default: 3]"),
-    option(
-        "--surprise-controller",
-        type=click.IntRange(0, 127),
-        metavar="CC",
-        help="The knob that sets the duet's target.",
-    ),
-    option("--style", metavar="NAME", help="Lean the duet to folk, classical, jazz, pop or hymn."),
-)
-
 show = together(
-    option(
-        "--input",
-        multiple=True,
-        metavar="NAME",
-        help="A MIDI input, by any part of its name (repeatable).",
-    ),
-    midi_api,
-    option("--osc", multiple=True, metavar="[HOST:]PORT", help="Send OSC here (repeatable)."),
-    option("--osc-in", type=click.IntRange(1, 65535), metavar="PORT", help="Take notes over OSC."),
-    option("--midi-out", metavar="NAME", help="Play what is heard on this MIDI output."),
-    duet,
-    option("--jsonl", metavar="PATH", help="Append every message to a file; - is standard output."),
-    option("--record", metavar="PATH", help="Record the take, to a file or into a folder."),
-    overwrite,
-    option("--output", multiple=True, metavar="NAME", help="Add an output plugin (repeatable)."),
-    listen,
-    option(
-        "--signal-rate",
-        type=Number(0, 1000),
-        metavar="HZ",
-        help="Send moving signals this often; 0 turns signals off.  [default: 60]",
-    ),
-    option("--quiet", is_flag=True, help="Print no notes."),
-    option(
-        "--port",
-        type=click.IntRange(0, 65535),
-        help="For the page and WebSocket; 0 picks a free one.  [default: 8765]",
-    ),
-    option(
-        "--host", metavar="ADDRESS", help="0.0.0.0 lets other machines watch.  [default: 127.0.0.1]"
-    ),
-    option("--token", help="What other machines need in order to play.  [default: a new one]"),
-    option(
-        "--allow-origin",
-        multiple=True,
-        metavar="ORIGIN",
-        help="Let pages from this origin connect (repeatable).",
-    ),
-    option("--open", is_flag=True, help="Open the page in a browser."),
-    model,
-    scoring,
+    config,
+    of_settings(*(key for key, field in fields().items() if not hints(field).get("file_only"))),
 )

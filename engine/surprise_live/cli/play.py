@@ -1,7 +1,9 @@
-"""`demo` and `play`: a show that is fed from a tune or a file."""
+"""`demo` and `play`: a show that is fed from a tune or from files."""
 
+import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +13,15 @@ from surprise_live.cli import options
 from surprise_live.cli.console import complain, say
 from surprise_live.cli.listen import until_interrupted
 from surprise_live.errors import SurpriseError
+from surprise_live.live.settings import Layers
 
 if TYPE_CHECKING:
-    from surprise_live.events import Event
-    from surprise_live.live.show import Show
+    from surprise_live.live.player import Playback
+    from surprise_live.take import Take
 
-_BROWSER_SECONDS = 10
+_AUDIENCE_SECONDS = 10
+
+_Piece = tuple[str, "Take"]  # With its name.
 
 playback = options.together(
     click.option(
@@ -33,63 +38,67 @@ playback = options.together(
 
 @click.command()
 @playback
-def demo(config: Path | None, speed: float, loop: bool, stay: bool, **typed: Any) -> None:
+def demo(**typed: Any) -> None:
     """Play a tune, then play it with a wrong note."""
     from surprise_live.demo import demo_events
-    from surprise_live.live.settings import resolve
-    from surprise_live.live.show import Show
+    from surprise_live.take import Take
 
-    show = Show(resolve(options.given(typed), config), say, from_file=True, speed=speed)
-    show.session.announce("Ode to Joy, twice: watch for the wrong note the second time")
-    _perform(show, demo_events, loop=loop, stay=stay)
+    greeting = "Ode to Joy, twice: watch for the wrong note the second time"
+    _perform([("Ode to Joy", Take(demo_events, set()))], greeting, **typed)
 
 
 @click.command()
-@click.argument("file", type=options.FILE)
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
 @options.track
+@click.option(
+    "--start", type=options.Number(0), default=0, metavar="SECONDS", help="Begin each file here."
+)
+@click.option("--end", type=options.POSITIVE, metavar="SECONDS", help="End each file here.")
 @playback
 def play(
-    file: Path,
-    track: str | None,
+    files: tuple[Path, ...], track: str | None, start: float, end: float | None, **typed: Any
+) -> None:
+    """Play MIDI files or recordings, one after another, as if they were live."""
+    from surprise_live.take import open_path
+
+    if end is not None and end <= start:
+        raise click.UsageError("--end must come after --start.")
+    takes = [(path.name, open_path(path, track=track, keep_drums=True)) for path in files]
+    if start or end:
+        takes = [(name, take.passage(start, end or math.inf)) for name, take in takes]
+    _perform(takes, None, **typed)
+
+
+def _perform(
+    pieces: Sequence[_Piece],
+    greeting: str | None,
     config: Path | None,
     speed: float,
     loop: bool,
     stay: bool,
     **typed: Any,
 ) -> None:
-    """Play a MIDI file or a recording as if it were live."""
-    from surprise_live.live.settings import resolve
     from surprise_live.live.show import Show
-    from surprise_live.take import open_path
 
-    settings = resolve(options.given(typed), config)
-    take = open_path(file, track=track, keep_drums=settings.keep_drums)
-    settings = resolve(options.given(typed), config, take.scoring)
-    show = Show(settings, say, from_file=True, speed=speed)
-    take.check_model(show.session.hello.model_hash)
-    _perform(show, take.events, loop=loop, stay=stay)
-    for warning in sorted(take.warnings):
-        complain(f"{file}: {warning}")
-    if error := show.session.player.error:
-        raise SurpriseError(f"{file}: {error}")
-
-
-def _perform(
-    show: "Show",
-    events: "Callable[[], Iterable[Event]]",
-    *,
-    loop: bool,
-    stay: bool,
-) -> None:
-    session, player = show.session, show.session.player
+    layers = Layers.read(options.given(typed), config, keyboards=False)
+    show = Show(layers.replaying(pieces[0][1].scoring), say, from_file=True, speed=speed)
+    if greeting:
+        show.session.announce(greeting)
+    played: dict[int, Playback] = {}  # The latest of each piece.
     with until_interrupted(show):
-        if session.settings.open:
-            patience = time.monotonic() + _BROWSER_SECONDS
-            show.run_until(lambda: session.clients > 0 or time.monotonic() > patience)
-        while True:
-            player.play(events())
-            show.run_until(lambda: not player.is_playing)
-            if not loop or player.error:
+        patience = time.monotonic() + _AUDIENCE_SECONDS
+        show.run_until(lambda: show.is_ready() or time.monotonic() > patience)
+        for number, (name, take) in (cycle if loop else iter)(enumerate(pieces)):
+            played[number] = latest = show.play(take, name)
+            show.run_until(lambda: latest.is_over)  # noqa: B023
+            stay |= latest.was_stopped  # From the page, which wants a quiet show to play in.
+            is_futile = len(played) == len(pieces) and all(p.silence for p in played.values())
+            if latest.was_stopped or latest.error or is_futile or show.session.is_over:
                 break
-        session.clock.return_to_real_time()
+        show.session.clock.return_to_real_time()
         show.run_until(lambda: not stay)
+    for playback in played.values():
+        for warning in playback.warnings[: -1 if playback.error else None]:
+            complain(warning)
+        if playback.error:
+            raise SurpriseError(playback.warnings[-1])

@@ -8,11 +8,12 @@ from typing import Annotated, NamedTuple, Protocol
 
 from msgspec import Meta
 
-from surprise_live.conformance import require
-from surprise_live.events import Byte, NoteOn
+from surprise_live.errors import require
+from surprise_live.events import NoteOn
 from surprise_live.generation.scales import pitch_classes
 from surprise_live.scoring import Table
 from surprise_live.scoring.engine import Engine
+from surprise_live.settings import KeyRange
 
 # Bits wanted of a new note, given its number and its seconds, both counted from the first new
 # note. It is asked as each note is planned, so it may read a knob.
@@ -22,7 +23,7 @@ Target = Callable[[int, float], float]
 class Manner(Table, kw_only=True):
     """How to play. Whatever is left out follows the notes that were heard."""
 
-    keys: tuple[Byte, Byte] | None = None  # The lowest and the highest.
+    keys: KeyRange | None = None  # The lowest and the highest.
     scale: str | None = None  # Such as "D dorian".
     style: str | None = None
     tempo: Annotated[float, Meta(ge=20, le=300)] | None = None  # Beats a minute.

@@ -1,11 +1,12 @@
 """From a prompt and a generator to a whole piece."""
 
 from collections.abc import Iterable
+from itertools import chain
 
-from surprise_live.analysis.rows import score_events
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import SUSTAIN, Control, Event, NoteOff, NoteOn, Unplug
 from surprise_live.generation import Proposal
+from surprise_live.messages import Note
 from surprise_live.midi.reader import MidiFile
 from surprise_live.midi.writer import to_midi_file
 from surprise_live.plugins import Predictor
@@ -22,8 +23,9 @@ class Prompt:
         self.events = list(MidiFile(to_midi_file(_closed(list(events)))).events())
         self.end = self.events[-1].time if self.events else 0.0
         ensemble = Ensemble(Scoring(), predictor)
-        notes = [row.note for row in score_events(self.events, ensemble)]
-        self.melody = [NoteOn(note.time, note.pitch, note.velocity) for note in notes]
+        heard = [*chain.from_iterable(map(ensemble.handle, self.events)), *ensemble.finish()]
+        final = {note.index: note for note in heard if isinstance(note, Note)}
+        self.melody = [NoteOn(note.time, note.pitch, note.velocity) for note in final.values()]
         self.engine = ensemble.voices[None].engine
 
     def followed_by(self, proposals: Iterable[Proposal]) -> bytes:

@@ -26,7 +26,12 @@ class Clock:
         return self._origin is not None
 
     def now(self) -> float:
-        return min(self._elapsed(), self.horizon)
+        return self.time_at(time.perf_counter())
+
+    def time_at(self, counter: float) -> float:
+        """The time that it was when `time.perf_counter`, in any process, read `counter`."""
+        elapsed = 0.0 if self._origin is None else (counter - self._origin) * self.speed
+        return min(max(elapsed, 0.0), self.horizon)
 
     def seconds_until(self, moment: float) -> float:
         """In real seconds."""

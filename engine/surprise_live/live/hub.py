@@ -1,82 +1,149 @@
 """Hands each message to every output, so that none of them can delay or stop the notes."""
 
-import time
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Protocol
 
-from surprise_live.live.worker import Worker, set_aside
+from surprise_live.mailbox import Worker, set_aside
 from surprise_live.messages import Message
 from surprise_live.plugins import Output
 
 _CLOSING_SECONDS = 3.0
 
+Step = Callable[[], None]
+
+
+class Outlet(Protocol):
+    """An output, and the way to it. Nothing here raises."""
+
+    name: str
+    has_failed: bool
+    dropped: int
+
+    def deliver(self, messages: Sequence[Message]) -> None:
+        """All that followed from one event."""
+
+    def run(self, step: Step) -> None:
+        """Call `step` where the output is called, after the messages so far."""
+
+    def check(self) -> object:
+        """Say so if it lags."""
+
+    def close(self) -> None: ...
+
 
 class Hub:
-    """Not thread-safe: the Session's lock guards it."""
+    """Not thread-safe: the Session's lock guards it.
 
-    def __init__(self, report: Callable[[str], None]) -> None:
-        self._report = report
-        self._immediate: dict[str, Output] = {}
-        self._queued: list[Worker[Message]] = []
-        self._workers: list[Worker[Any]] = []
+    An event's messages go one by one to `send`, and then all together to `deliver`. Only then are
+    other threads woken, since they would compete for the GIL.
+    """
 
-    def add(self, name: str, output: Output) -> None:
-        if getattr(output, "immediate", False):
-            self._immediate[name] = output
-        else:
-            self._queued.append(self.watch(Worker(name, output, self._report)))
+    def __init__(self) -> None:
+        self.outlets: list[Outlet] = []
+        self._immediate: list[_Immediate] = []
 
-    def watch(self, worker: Worker[Any]) -> Worker[Any]:
-        """Check on a worker and close it with the rest."""
-        self._workers.append(worker)
-        return worker
+    def connect(self, outlets: Iterable[Outlet]) -> None:
+        """In place of those that it had."""
+        immediate = [outlet for outlet in outlets if isinstance(outlet, _Immediate)]
+        self._immediate = sorted(immediate, key=lambda outlet: -outlet.urgency)
+        self.outlets = [*self._immediate, *(each for each in outlets if each not in immediate)]
 
-    def publish(self, messages: Iterable[Message]) -> None:
-        """Immediate outputs get each message before the next is even computed.
+    def send(self, message: Message) -> None:
+        for outlet in self._immediate:
+            outlet.send(message)
 
-        Queued outputs are woken only after the last: awake, they would compete for the GIL.
-        """
-        sent = []
-        for message in messages:
-            for name, output in self._immediate.items():
-                try:
-                    output.send(message)
-                except Exception as error:  # A plugin can raise anything.
-                    self._set_aside(name, error)
-            sent.append(message)
-        if not sent:
-            return
-        for name, output in self._immediate.items():
+    def deliver(self, messages: Sequence[Message]) -> None:
+        if messages:
+            for outlet in self.outlets:
+                outlet.deliver(messages)
+
+    def publish(self, messages: Sequence[Message], only: Iterable[Outlet] | None = None) -> None:
+        """Both steps, for messages that are all known."""
+        for outlet in self.outlets if only is None else only:
+            if isinstance(outlet, _Immediate):
+                for message in messages:
+                    outlet.send(message)
+            outlet.deliver(messages)
+
+    def flash(self, message: Message) -> None:
+        """To immediate outputs alone: it is not worth a thread's waking, or a line in a log."""
+        self.publish([message], self._immediate)
+
+
+def outlet(name: str, output: Output, report: Callable[[str], None]) -> Outlet:
+    kind = _Immediate if getattr(output, "immediate", False) else _Queued
+    return kind(name, output, report)
+
+
+class _Immediate:
+    dropped = 0
+
+    def __init__(self, name: str, output: Output, report: Callable[[str], None]) -> None:
+        self.name, self.urgency, self.has_failed = name, getattr(output, "urgency", 0), False
+        self._output, self._report = output, report
+
+    def send(self, message: Message) -> None:
+        if not self.has_failed:
             try:
-                output.flush()
-            except Exception as error:
-                self._set_aside(name, error)
-        for worker in self._queued:
-            worker.offer(sent)
+                self._output.send(message)
+            except Exception as error:  # A plugin can raise anything.
+                self._fail(error)
 
-    def check(self) -> dict[str, int]:
-        """Report any output that lags, and return how many messages each has missed."""
-        for worker in self._workers:
-            worker.check()
-        return {worker.name: worker.dropped for worker in self._workers if worker.dropped}
+    def deliver(self, messages: Sequence[Message]) -> None:
+        self.run(self._output.flush)
+
+    def run(self, step: Step) -> None:
+        if not self.has_failed:
+            try:
+                step()
+            except Exception as error:
+                self._fail(error)
+
+    def check(self) -> None:
+        return
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.finish()
-        deadline = time.monotonic() + _CLOSING_SECONDS
-        for worker in self._workers:
-            worker.join(deadline)
-        for name, output in self._immediate.items():
-            try:
-                output.close()
-            except Exception as error:
-                self._report(set_aside(name, error))
+        if self.has_failed:
+            with suppress(Exception):
+                self._output.close()
+        self.run(self._output.close)
 
-    def _set_aside(self, name: str, error: Exception) -> None:
-        # A new dict, because the old one is being iterated.
-        output = self._immediate[name]
-        self._immediate = {other: kept for other, kept in self._immediate.items() if other != name}
-        self._report(set_aside(name, error))
-        with suppress(Exception):
-            output.close()
+    def _fail(self, error: Exception) -> None:
+        self.has_failed = True
+        self._report(set_aside(self.name, error))
+
+
+class _Queued(Worker[Sequence[Message] | Step]):
+    def __init__(self, name: str, output: Output, report: Callable[[str], None]) -> None:
+        self._output, self._wants = output, getattr(output, "wants", None)
+        super().__init__(name, report, self._receive, self._tick, self._finish)
+
+    def deliver(self, messages: Sequence[Message]) -> None:
+        wanted = [m for m in messages if isinstance(m, self._wants)] if self._wants else messages
+        if wanted:
+            self.post(wanted, len(wanted))
+
+    def run(self, step: Step) -> None:
+        self.post(step)
+
+    def close(self, seconds: float = _CLOSING_SECONDS) -> None:
+        super().close(seconds)
+
+    def _receive(self, item: Sequence[Message] | Step) -> None:
+        if callable(item):
+            item()
+        else:
+            for message in item:
+                self._output.send(message)
+
+    def _tick(self) -> float:
+        self._output.flush()
+        return self._output.tick() if hasattr(self._output, "tick") else math.inf
+
+    def _finish(self) -> None:
+        try:
+            self._output.flush()
+        finally:
+            self._output.close()

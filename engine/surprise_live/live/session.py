@@ -1,34 +1,45 @@
 """The heart of a show: events from any thread go through the Ensemble and out to the Hub."""
 
+import secrets
 import threading
 import time
-from collections import Counter, deque
-from collections.abc import Callable, Iterable
-from importlib.metadata import version
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+from msgspec.structs import replace
 
 from surprise_live import limits
+from surprise_live.access import Network, is_loopback
 from surprise_live.ensemble import Ensemble
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.events import Event, NoteOn
+from surprise_live.events import Change, Control, Event, NoteOn, Program
 from surprise_live.live.clock import Clock
-from surprise_live.live.hub import Hub
-from surprise_live.live.settings import Settings
-from surprise_live.live.worker import Worker
-from surprise_live.messages import PROTOCOL_VERSION, Hello, Message, Status
-from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
+from surprise_live.live.hub import Hub, Outlet, Step
+from surprise_live.live.notices import Notices
+from surprise_live.live.player import Playback, Player
+from surprise_live.live.sections import Presets
+from surprise_live.live.settings import Keys, Layers, no_such_preset
+from surprise_live.mailbox import Mailbox, Worker
+from surprise_live.messages import Hello, Key, Message, Pedal, Pulse, SignalInfo, Status
+from surprise_live.scoring import Scoring
+from surprise_live.scoring.echoes import Echoes
 from surprise_live.scoring.engine import Engine
-from surprise_live.sources.player import Player
+from surprise_live.scoring.models import Models, load_models
+from surprise_live.settings import Settings
 
-_PROBLEMS_SHOWN = 8
-_PROBLEMS_REMEMBERED = 1000
+_IDLE_SECONDS = 0.25  # How often a silence is looked for.
+_PULSE_SECONDS = 1.0
+# A source that scores for itself may have more keys of a chord in hand, behind a slow model.
+_BURST_SECONDS = 0.002
+
+Wish = Callable[[Layers], Layers]
 
 
 class Session:
-    """The Host that plugins see.
+    """The Host that plugins see. One lock guards scoring and publishing.
 
-    A note is scored on the thread that brought it, under one lock. Handing it to an engine thread
-    would cost a wake-up, which takes longer than the model does.
+    Its own thread scores what is handed over, and sends a chord or a doubtful note when it is due.
     """
 
     def __init__(self, settings: Settings, *, speed: float = 1) -> None:
@@ -36,107 +47,250 @@ class Session:
         self.ignored: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
         self.clients = 0
-        self.passed_on: dict[int, float] = {}
-        self.notices: deque[str] = deque(maxlen=_PROBLEMS_REMEMBERED)  # For the user to read.
+        self.page: str | None = None
+        self.token = settings[Network].token
+        if self.token is None and not is_loopback(settings[Network].host):
+            self.token = secrets.token_urlsafe(12)
+        self.notices = Notices()
+        self.announce, self.report = self.notices.announce, self.notices.report
         self.clock = Clock(speed)
-        self.now = self.clock.now
-        self.player = Player(self.clock, self.submit)
-        self.play = self.player.play
-        self.hub = Hub(self.report)
+        self.now, self.time_at = self.clock.now, self.clock.time_at
+        self.wishes: Mailbox[Wish] = Mailbox()  # For the Show, which changes settings.
+        self.is_over = False
+        self.player = Player(self.clock, self._play, self.wishes.wake)
         self.recorder: Worker[Event] | None = None
-        self.steer_duet: Callable[[float], None] | None = None
+        self.follow_recording: Callable[[Keys], None] = lambda change: None
+        self.hub = Hub()
 
         self._lock = threading.Lock()
         self._is_open = False
-        self._time = 0.0
+        self._settled = 0.0  # No event will count as having arrived before this.
+        self._alarm = 0.0  # When the Session's thread will next wake by itself.
+        self._scored = self._pulsed = 0.0  # By the real clock.
+        self._echoes, self._echo_lock = Echoes(), threading.Lock()
         self._arrived: Counter[str] = Counter()
         self._allowances: dict[str, float] = {}
         self._latency: float | None = None
-        self._problems: dict[str, None] = {}
-        self._load(settings.model)
+        self._signals: dict[str, SignalInfo] = {}
+        self._scoring, self.models = settings[Scoring], load_models(settings[Scoring])
+        self._ensemble = Ensemble(self._scoring, *self.models.players, at_once=self.hub.send)
+        self._inbox: Worker[tuple[Event, float]] = Worker(
+            "the model", self.report, lambda item: self._hear(*item), self._keep_time
+        )
 
-    def open(self) -> None:
-        """Greet the outputs, and start taking events."""
-        with self._lock:
-            self._greet()
-            self._is_open = True
-
-    def close(self) -> None:
-        self.player.stop()
-        with self._lock:
-            self._is_open = False
-        self.hub.close()
+    def seconds_until(self, moment: float) -> float:
+        return (moment - self.now()) / self.clock.speed
 
     def submit(self, event: Event) -> None:
-        arrival = time.perf_counter()
-        with self._lock:
-            if not self._is_open or (isinstance(event, NoteOn) and not self._admit(event, arrival)):
-                return
-            # Two threads can stamp their events in one order and get here in the other.
-            event.time = self._time = max(event.time, self._time)
-            try:
-                self.hub.publish(self._ensemble.handle(event))
-                if isinstance(event, NoteOn):
-                    self._latency = time.perf_counter() - arrival
-                self._ensemble.prepare()
-            except Exception as error:  # A predictor plugin can raise anything.
-                self._recover(event, error)
-            if self.recorder:
-                self.recorder.offer((event,))
+        self._obey(event)
+        self._inbox.post((event, time.perf_counter()))
 
-    def publish(self, messages: Iterable[Message]) -> None:
+    def score(self, event: Event) -> None:
+        self._obey(event)
+        self._play(event)
+
+    def play(
+        self, events: Iterable[Event], name: str = "a file", warnings: Collection[str] = ()
+    ) -> Playback:
+        return self.player.play(events, self._scoring, name, warnings)
+
+    def stop_playing(self) -> None:
+        self.player.stop()
+
+    def turn(self, key: str, value: float) -> None:
+        parameter = self.settings.parameters().get(key)
+        if parameter is None or parameter.refusal:
+            raise SurpriseError(parameter.refusal if parameter else f"{key} cannot be turned")
+        value = min(max(value, parameter.low), parameter.high)
+        self.wishes.post(lambda layers: layers.turning(key, value))
+
+    def choose_preset(self, choice: str | int | None) -> None:
+        presets = self.settings[Presets]
+        name = presets.programs().get(choice, choice) if isinstance(choice, int) else choice
+        if name and name not in presets.preset:
+            raise no_such_preset(name, presets.preset)
+        self.wishes.post(lambda layers: layers.with_preset(str(name) if name else None))
+
+    def expect_echo(self, message: Key | Pedal, channel: int, *, is_own: bool = False) -> None:
+        sent = replace(message, time=self.now())
+        with self._echo_lock:
+            self._echoes.expect(sent, channel, is_own=is_own, speed=self.clock.speed)
+
+    def is_echo(self, event: Event) -> bool:
+        is_player = isinstance(event, NoteOn) and any(
+            rule.port and rule.hears(event.port, event.channel) for rule in self._scoring.voice
+        )
+        with self._echo_lock:
+            echo = self._echoes.recognise(event, is_player=is_player)
+        if echo and isinstance(event, NoteOn):
+            self.ignored[echo] += 1
+        return echo is not None
+
+    def fork(self, voice: str | None) -> Engine:
+        with self._lock:
+            voices = self._ensemble.voices
+            return voices.get(voice, voices[None]).engine.fork()
+
+    def publish(self, messages: Sequence[Message]) -> None:
         with self._lock:
             if self._is_open:
                 self.hub.publish(messages)
 
-    def tick(self) -> None:
-        """Let time pass, so that a silence is noticed while it lasts."""
+    def end(self) -> None:
+        self.is_over = True
+        self.wishes.wake()
+
+    def switch(
+        self,
+        models: Models,
+        signals: dict[str, SignalInfo],
+        outlets: Sequence[Outlet],
+        steps: Iterable[tuple[Outlet, Step]],
+        state: Sequence[Message],
+    ) -> None:
+        """Put `settings` in force between two events. New outlets are greeted; all get `state`."""
         with self._lock:
-            self._time = max(self.now(), self._time)
-            self.hub.publish(self._ensemble.wait(self._time))
+            greeted, old_hello = self.hub.outlets, self._hello()
+            self._rescore(models)
+            self._signals, self._is_open = signals, True
+            self.hub.connect(outlets)
+            for outlet, step in steps:
+                outlet.run(step)
+            is_news = self._hello() != old_hello
+            self._greet([each for each in self.hub.outlets if is_news or each not in greeted])
+            self.hub.publish(state)
+        self._inbox.wake()
 
-    def seal(self) -> float:
-        """The time now. Every earlier event has been published, and no later one can be earlier."""
+    def settle(self) -> float | None:
+        """The time now, if every event that came before has been published."""
         with self._lock:
-            self._time = max(self.now(), self._time)
-            return self._time
+            if self._inbox.backlog or self._inbox.is_busy:
+                return None
+            return max(self.now(), self._settled)
 
-    def fork(self, voice: str | None) -> Engine:
-        """A copy of one voice's Engine, as of the last event that was published."""
+    def drain(self) -> None:
+        """Score what has arrived, and send whatever was waiting."""
+        self.player.stop()
+        self._inbox.close()
         with self._lock:
-            return self._ensemble.voices[voice].engine.fork()
+            self._send(self._ensemble.finish)
 
-    def steer(self, bits: float) -> None:
-        if self.steer_duet is None:
-            raise SurpriseError("there is no duet to steer; start the show with --duet")
-        self.steer_duet(bits)
+    def close(self) -> None:
+        with self._lock:
+            self._is_open = False
+            self.hub.connect(())
 
-    def status(self, inputs: list[str], waiting: list[str]) -> Status:
+    def check(self) -> None:
+        """Report whatever lags. Call it at each look."""
+        for part in self._parts():
+            part.check()
+
+    def status(self) -> Status:
         # dict() copies in one step, so other threads can go on counting.
         return Status(
-            inputs=inputs,
-            waiting=waiting,
             clients=self.clients,
             arrived=dict(self._arrived),
             ignored=dict(self.ignored) | dict(self._ensemble.ignored),
-            dropped=dict(self.dropped) | self.hub.check(),
+            dropped=dict(self.dropped) | {p.name: p.dropped for p in self._parts() if p.dropped},
             latency=self._latency,
-            problems=list(self._problems)[-_PROBLEMS_SHOWN:],
+            problems=self.notices.latest_problems,
+            playing=self.player.playing,
+            warnings=self.player.warnings,
         )
 
-    def announce(self, text: str) -> None:
-        self.notices.append(text)
+    def _parts(self) -> list[Outlet | Worker[Any]]:
+        return [self._inbox, *self.hub.outlets, *filter(None, [self.recorder])]
 
-    def report(self, problem: str) -> None:
-        if problem not in self._problems and len(self._problems) < _PROBLEMS_REMEMBERED:
-            self._problems[problem] = None
-            self.announce(problem)
+    def _play(self, event: Event) -> None:
+        """Score on the calling thread."""
+        if isinstance(event, Change):
+            self.follow_recording(event.settings)
+            return
+        self._hear(event, time.perf_counter())
+        if self._ensemble.due < self._alarm:
+            self._alarm = 0.0
+            self._inbox.wake()
 
-    def _admit(self, key: NoteOn, arrival: float) -> bool:
+    def _hear(self, event: Event, handed_over: float) -> None:
+        """Answer, think, prepare: the order of work for an event."""
+        with self._lock:
+            if not self._is_open or (isinstance(event, NoteOn) and not self._admit(event)):
+                return
+            self._settled = max(event.arrival, self._settled)
+            if self._settled > event.arrival:  # Another event, or the end of a chord, came first.
+                event.arrived = self._settled
+            self._send(lambda: self._ensemble.handle(event))
+            if isinstance(event, NoteOn):
+                self._latency = time.perf_counter() - handed_over
+            self._send(lambda: self._ensemble.prepare())
+            if self.recorder:
+                self.recorder.post(event)
+            self._scored = time.perf_counter()
+
+    def _keep_time(self) -> float:
+        """Let time pass. Returns the seconds until there may be more to send."""
+        with self._lock:
+            real = time.perf_counter()
+            if self._is_open and real - self._scored >= _BURST_SECONDS:
+                now = max(self.now(), self._settled)
+                is_due = self._ensemble.due <= now
+                if self._send(lambda: self._ensemble.wait(now)) or is_due:
+                    self._settled = now
+                if real - self._pulsed >= _PULSE_SECONDS:
+                    self._pulsed = real
+                    self.hub.flash(Pulse(now))
+            seconds = min(
+                max(self.seconds_until(self._ensemble.due), _BURST_SECONDS), _IDLE_SECONDS
+            )
+            self._alarm = self.now() + seconds * self.clock.speed
+            return seconds
+
+    def _send(self, work: Callable[[], list[Message] | None]) -> list[Message]:
+        """Do some of the Ensemble's work. If a model fails, the bundled ones take over."""
+        try:
+            messages = work() or []
+        except Exception as error:  # A plugin can raise anything.
+            self._fall_back(error)
+            messages = work() or []
+        self.hub.deliver(messages)
+        return messages
+
+    def _fall_back(self, error: Exception) -> None:
+        self.report(f"model {self.models.name} failed: {reason(error)}; playing the bundled model")
+        held = self._ensemble.abandon(self._settled)
+        self.models = load_models(Scoring())
+        self._ensemble = Ensemble(self._scoring, *self.models.players, at_once=self.hub.send)
+        self.hub.deliver(held)
+        self._greet(self.hub.outlets)
+
+    def _rescore(self, models: Models) -> None:
+        old, self._scoring = self._scoring, self.settings[Scoring]
+        if self._scoring == old and models == self.models:
+            return
+        self.models, self._settled = models, max(self.now(), self._settled)
+        self._send(
+            lambda: self._ensemble.change(self._settled, self._scoring, *self.models.players)
+        )
+        if self.recorder:
+            before, after = old.portable(), self._scoring.portable()
+            changed = {key: value for key, value in after.items() if value != before[key]}
+            self.recorder.post(Change(self._settled, changed))
+
+    def _obey(self, event: Event) -> None:
+        """A player's Program Change chooses a preset, and a knob may turn a parameter."""
+        if isinstance(event, Program) and event.number + 1 in self.settings[Presets].programs():
+            self.choose_preset(event.number + 1)
+        elif isinstance(event, Control):
+            for key, (low, high, controller, refusal) in self.settings.parameters().items():
+                if controller == event.controller and not refusal:
+                    self.turn(key, round(low + (high - low) * event.value / 127, 2))
+
+    def _admit(self, key: NoteOn) -> bool:
         """Each input may run a second ahead of the note rate, so a flood cannot starve the rest."""
         source = key.port.partition("#")[0]  # Clients come and go, and count as one input.
-        allowance = max(self._allowances.get(source, 0), arrival) + 1 / limits.NOTES_PER_SECOND
-        if allowance > arrival + 1:
+        now = time.perf_counter()
+        allowance = max(self._allowances.get(source, 0), now) + 1 / limits.NOTES_PER_SECOND
+        if allowance > now + 1:
             self.ignored["over the note rate"] += 1
             self.report(
                 f"{source} is sending over {limits.NOTES_PER_SECOND:,} notes a second, "
@@ -147,24 +301,9 @@ class Session:
         self._arrived[source] += 1
         return True
 
-    def _load(self, model: str) -> None:
-        predictor = load_predictor(model)
-        self._ensemble = Ensemble(self.settings, predictor)
-        self.hello = Hello(
-            protocol=PROTOCOL_VERSION,
-            version=version("surprise-live"),
-            model=Path(model).name,
-            model_hash=predictor.digest,
-            voices=[rule.name for rule in self.settings.voice],
-        )
+    def _hello(self) -> Hello:
+        return self.models.hello([rule.name for rule in self._scoring.voice], self._signals)
 
-    def _greet(self) -> None:
+    def _greet(self, outlets: Sequence[Outlet]) -> None:
         expectations = [voice.expectation for voice in self._ensemble.voices.values()]
-        self.hub.publish([self.hello, *expectations])
-
-    def _recover(self, event: Event, error: Exception) -> None:
-        """The show goes on, with the bundled model. A new `hello` says so."""
-        self.report(f"model {self.hello.model} failed: {reason(error)}; playing the bundled model")
-        self._load(DEFAULT_MODEL)
-        self._greet()
-        self.hub.publish(self._ensemble.handle(event))
+        self.hub.publish([replace(self._hello(), time=self._settled), *expectations], outlets)

@@ -1,187 +1,178 @@
-"""Every setting of a show. Options override the settings file, which overrides a recording's."""
+"""From options, a settings file and a recording to Settings, for every command alike."""
 
-import os
-import re
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Self, TypeVar, cast
 
 import msgspec
 from msgspec import Meta, inspect
 
-from surprise_live.errors import SurpriseError, reason, suggest
-from surprise_live.events import Byte, Channel, semitones_above_c
+from surprise_live.errors import SurpriseError, suggest
+from surprise_live.live import settings_file
+from surprise_live.live.sections import Presets, fields, hints, sections
+from surprise_live.live.typed import Tidier
 from surprise_live.scoring import Scoring
-from surprise_live.signals.tables import MappingTable, SignalTable
-
-FORMAT_VERSION = 1
-LOOPBACK = "127.0.0.1"
-MOST_SURPRISE = 8.0  # Bits: the top of the duet's knob and slider.
+from surprise_live.settings import Settings
 
 Shape = TypeVar("Shape")
+Keys = Mapping[str, Any]
+
+_PROGRAM = Annotated[int, Meta(ge=1, le=128)]
 
 
-class Settings(Scoring, kw_only=True):
-    version: Annotated[int, Meta(ge=1)] = FORMAT_VERSION
-
-    input: list[str] = []
-    midi_api: Literal["alsa", "jack", "coremidi", "winmm"] | None = None
-    osc_in: Annotated[int, Meta(ge=1, le=65535)] | None = None
-
-    osc: list[str | int] = []
-    midi_out: str | None = None
-    jsonl: str | None = None
-    record: str | None = None
-    overwrite: bool = False
-    quiet: bool = False
-    open: bool = False
-    output: list[str] = []
-    plugin: dict[str, dict[str, Any]] = {}  # Each plugin checks its own table, with `convert`.
-
-    listen: list[str] = []
-    signal_rate: Annotated[float, Meta(ge=0, le=1000)] = 60
-    signal: dict[str, SignalTable] = {}
-    mapping: list[MappingTable] = []
-
-    duet: bool | str = False  # A string names its MIDI output.
-    duet_alone: bool = False
-    duet_channel: Channel = 1
-    duet_pause: Annotated[float, Meta(ge=0.1, le=60)] | None = None
-    surprise: Annotated[float, Meta(ge=0, le=MOST_SURPRISE)] = 3.0
-    surprise_controller: Byte | None = None
-    style: str | None = None
-    generator: str = "steered"
-
-    host: str = LOOPBACK
-    port: Annotated[int, Meta(ge=0, le=65535)] = 8765
-    allow_origin: list[str] = []
-    token: Annotated[str, Meta(min_length=1)] | None = None
-
-    def address(self) -> str:
-        """Where this machine reaches the server, as it goes in a URL."""
-        host = {"0.0.0.0": LOOPBACK, "": LOOPBACK, "::": "::1"}.get(self.host, self.host)
-        return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
-
-    def has_duet(self) -> bool:
-        return self.duet is not False or self.duet_alone
-
-    def check_voice(self, name: str | None, where: str) -> None:
-        names = [rule.name for rule in self.voice]
-        if name is not None and name not in names:
-            remedy = suggest(name, names) if names else "define it, or leave it out"
-            raise SurpriseError(f"{where}: there is no voice {name!r}; {remedy}")
-
-    def outputs(self) -> list[str]:
-        """The output plugins that these settings call for, most urgent first."""
-        wanted = {
-            "osc": self.osc,
-            "websocket": True,
-            "mapping": self.mapping,
-            "midi": self.midi_out,
-            "jsonl": self.jsonl,
-            "terminal": not self.quiet and self.jsonl != "-",
-        }
-        return list(dict.fromkeys([name for name, on in wanted.items() if on] + self.output))
-
-
-def resolve(
-    options: Mapping[str, Any], config: Path | None = None, recorded: Scoring | None = None
-) -> Settings:
-    layers = msgspec.to_builtins(recorded) if recorded else {}
-    if config:
-        layers |= _read_file(config)
-    return convert(layers | dict(options), Settings, "options")
+def resolve(options: Keys, config: Path | None = None, recorded: Scoring | None = None) -> Settings:
+    """Options override the settings file, which overrides a recording's settings."""
+    return Layers.read(options, config).replaying(recorded).resolve()
 
 
 def convert(table: Any, shape: type[Shape], where: str) -> Shape:
     """Check a table as people type it against `shape`. An error names the key and the remedy."""
+    tidied = Tidier(where, fields()).value(table, inspect.type_info(shape))
+    return cast(Shape, _check(tidied, shape, where))
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Where settings come from. Each field overrides those before it."""
+
+    defaults: Keys = field(default_factory=dict)  # A command's own.
+    recorded: Keys = field(default_factory=dict)
+    file: Keys = field(default_factory=dict)
+    options: Keys = field(default_factory=dict)
+    preset: str | None = None
+    turned: Keys = field(default_factory=dict)  # Parameters, by a knob, OSC or the page.
+
+    config: Path | None = None
+    text: str = ""  # Of the file.
+
+    @classmethod
+    def read(cls, options: Keys, config: Path | None = None, **defaults: Any) -> Self:
+        layers = cls(defaults, options=_tidy(options, Tidier("options", ())), config=config)
+        if config:
+            layers = layers.with_text(settings_file.read_text(config))
+        first = {**layers.file, **layers.options}.get("first_preset")
+        return layers.with_preset(first) if first else layers
+
+    def with_text(self, text: str) -> Self:
+        """With the settings file saved anew. What it changes is no longer as a knob left it."""
+        assert self.config
+        file = _read_tables(settings_file.parse(text, self.config), self.config)
+        preset = self.preset if self.preset in file.get("preset", ()) else None
+        saved = replace(self, file=file, preset=preset, text=text, turned={})
+        before, after = replace(self, turned={})._merged(), saved._merged()
+        turned = {key: x for key, x in self.turned.items() if before.get(key) == after.get(key)}
+        return replace(saved, turned=turned)
+
+    def with_preset(self, name: str | None) -> Self:
+        presets = self.file.get("preset", {})
+        if name is not None and name not in presets:
+            raise no_such_preset(name, presets)
+        turned = {key: x for key, x in self.turned.items() if key not in presets.get(name, ())}
+        return replace(self, preset=name, turned=turned)
+
+    def turning(self, key: str, value: float) -> Self:
+        return replace(self, turned={**self.turned, key: value})
+
+    def replaying(self, recorded: Scoring | None) -> Self:
+        """For a recording with these settings or, with None, for any other file."""
+        return replace(self, recorded=msgspec.to_builtins(recorded) if recorded else {})
+
+    def following(self, change: Keys) -> Self:
+        """After a recording's Change."""
+        return replace(self, recorded={**self.recorded, **change})
+
+    def each_preset(self) -> Iterator[Self]:
+        """With no preset chosen, and then with each."""
+        return (self.with_preset(name) for name in (None, *self.file.get("preset", ())))
+
+    def resolve(self) -> Settings:
+        where = f"{self.config}: preset.{self.preset}" if self.preset else "options"
+        settings = _settings(self._merged(), where)
+        for section in settings.sections.values():
+            section.check(settings)
+        return settings
+
+    def check_tables(self, running: Collection[str]) -> None:
+        """Refuse a `[plugin.NAME]` table that no preset uses, given the plugins that may run."""
+        tables, used = set[str](), set(running)
+        for layers in self.each_preset():
+            keys = layers._merged()
+            tables.update(keys.get("plugin", ()))
+            # A table named like a key is its plugin's, even while that key turns it off.
+            used.update(keys, *(keys.get(kind, ()) for kind in ("listen", "output", "source")))
+        for name in sorted(tables - used):
+            remedy = suggest(name, used - fields().keys(), "start that plugin, or remove the table")
+            raise SurpriseError(
+                f"{self.config or 'options'}: nothing uses [plugin.{name}]; {remedy}"
+            )
+
+    def _merged(self) -> dict[str, Any]:
+        keys = {**self.defaults, **self.recorded, **self.file, **self.options}
+        chosen = self.file.get("preset", {}).get(self.preset, {})
+        return {**_overlay(keys, chosen), **self.turned}
+
+
+def no_such_preset(name: object, presets: Collection[str]) -> SurpriseError:
+    remedy = suggest(str(name), presets) if presets else "add [preset.NAME] to the settings file"
+    return SurpriseError(f"there is no preset {name!r}; {remedy}")
+
+
+def _read_tables(table: Keys, path: Path) -> dict[str, Any]:
+    """Checked alone, so that a fault is blamed on the file."""
+    file = _tidy(table, Tidier(str(path), fields(), path.parent))
+    _settings(file, str(path))
+    programs = set()
+    for name, typed in file.get("preset", {}).items():
+        where = f"{path}: preset.{name}"
+        keys = {key: value for key, value in typed.items() if key != "program"}
+        preset = file["preset"][name] = _tidy(keys, Tidier(where, fields(), path.parent))
+        for key in preset:
+            if key in Presets.__struct_fields__ or hints(fields()[key]).get("needs_restart"):
+                raise SurpriseError(f"{where}: {key} cannot change in a show; set it at the top")
+        _settings(_overlay(file, preset), where)
+        if "program" in typed:
+            preset["program"] = _check(typed["program"], _PROGRAM, f"{where}.program")
+            if preset["program"] in programs:
+                raise SurpriseError(f"{where}: program {typed['program']} is taken; choose another")
+            programs.add(preset["program"])
+    return file
+
+
+def _tidy(table: Keys, tidier: Tidier) -> dict[str, Any]:
+    keys = tidier.table(table, {key: field.type for key, field in fields().items()})
+    tables = keys.get("plugin")
+    for name, own in tables.items() if isinstance(tables, dict) else ():
+        for key in ("load", "save") if isinstance(own, dict) else ():  # A plugin's paths.
+            if isinstance(own.get(key), str):
+                own[key] = tidier.anchor(own[key], f"plugin.{name}.{key}")
+    return keys
+
+
+def _overlay(keys: Keys, changes: Keys) -> dict[str, Any]:
+    """Tables such as `[signal.NAME]` are merged, and anything else is replaced."""
+    merged = dict(keys)
+    for key, value in changes.items():
+        is_table = isinstance(value, dict) and isinstance(keys.get(key), dict)
+        merged[key] = _overlay(keys[key], value) if is_table else value
+    return merged
+
+
+def _settings(keys: Keys, where: str) -> Settings:
+    return Settings(
+        {
+            name: _check({key: keys[key] for key in fields(kind) if key in keys}, kind, where)
+            for name, kind in sections().items()
+        }
+    )
+
+
+def _check(value: Any, shape: Any, where: str) -> Any:
     try:
-        return msgspec.convert(_tidy(table, inspect.type_info(shape), where), shape, strict=False)
+        return msgspec.convert(value, shape, strict=False)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at `$.")
         key = f"{path.rstrip('`')}: " if path else ""
         problem = problem.replace("`", "").replace("Object missing required field", "missing")
-        if "matching regex" in problem and key.endswith("address: "):
-            problem = "an OSC address starts with / and has no spaces"
-        elif "matching regex" in problem:
-            problem = "a name is a letter, then up to 31 letters, digits, - or _"
-        raise SurpriseError(
-            f"{where}: {key}{problem[0].lower()}{problem[1:]}; correct that setting"
-        ) from error
-
-
-def _read_file(path: Path) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise SurpriseError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise SurpriseError(f"cannot read {path}: {reason(error)}; correct the file") from error
-    version = table.get("version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise SurpriseError(f"{path} is for a newer surprise-live; upgrade to use it")
-    convert(table, Settings, str(path))  # Alone, so that a fault is blamed on the file.
-    table = _tidy(table, inspect.type_info(Settings), str(path))
-    _anchor_paths(table, path.parent)
-    return dict(table)
-
-
-def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
-    """A show's folder can move, so its paths count from there. A plugin's are `load` and `save`."""
-    places = [(table, key) for key in ("jsonl", "record", "model")]
-    places += [(each, key) for each in table.get("plugin", {}).values() for key in ("load", "save")]
-    for holder, key in places:
-        if isinstance(holder.get(key), str) and holder[key] != "-":
-            # Joined as text, which keeps the final slash that marks a folder.
-            path = os.path.join(folder, os.path.expanduser(holder[key]))  # noqa: PTH111, PTH118
-            if key != "model" or Path(path).is_file():  # A model may be a name instead.
-                holder[key] = path
-
-
-def _tidy(value: Any, shape: inspect.Type, where: str) -> Any:
-    """Allow hyphens in keys, one value in place of a list, and key ranges such as "C4-C6"."""
-    match shape, value:
-        case inspect.Metadata(), _:
-            return _tidy(value, shape.type, where)
-        case inspect.ListType(), list() | tuple():
-            return [_tidy(item, shape.item_type, where) for item in value]
-        case inspect.ListType(), _:
-            return [_tidy(value, shape.item_type, where)]
-        case inspect.DictType(), dict():
-            return {key: _tidy(item, shape.value_type, where) for key, item in value.items()}
-        case inspect.StructType(), dict():
-            return _tidy_table(value, shape, where)
-    return value
-
-
-def _tidy_table(table: dict[str, Any], shape: inspect.StructType, where: str) -> dict[str, Any]:
-    fields = {field.encode_name: field.type for field in shape.fields}
-    tidied = {}
-    for typed, item in table.items():
-        key = typed.replace("-", "_")
-        if key in tidied:
-            raise SurpriseError(f"{where}: {key!r} is set twice; keep one spelling")
-        if key not in fields and key in Settings.__struct_fields__:
-            raise SurpriseError(f"{where}: {typed!r} belongs at the top, above the first [table]")
-        if key not in fields:
-            raise SurpriseError(f"{where}: unknown key {typed!r}; {suggest(key, fields)}")
-        is_range = key == "keys" and isinstance(item, str)
-        tidied[key] = _key_range(item, where) if is_range else _tidy(item, fields[key], where)
-    return tidied
-
-
-def _key_range(text: str, where: str) -> list[int]:
-    key = r"(\d+|[A-G][#b]?(?:-1|\d))"
-    ends = re.fullmatch(rf"\s*{key}\s*[-:]\s*{key}\s*", text, re.IGNORECASE)
-    if not ends:
-        raise SurpriseError(f"{where}: {text!r} is not a key range; write it as 60-84 or C4-C6")
-    return [_pitch(end) for end in ends.groups()]
-
-
-def _pitch(key: str) -> int:
-    if key.isdecimal():
-        return int(key)
-    accidental = key[1].lower() if key[1] in "#bB" else ""
-    octave = int(key[1 + len(accidental) :])
-    return semitones_above_c(key[0], accidental) + 12 * (octave + 1)
+        remedy = "" if ";" in problem else "; correct that setting"
+        raise SurpriseError(f"{where}: {key}{problem[0].lower()}{problem[1:]}{remedy}") from error

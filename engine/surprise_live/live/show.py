@@ -1,26 +1,33 @@
-"""Sets a show up from its settings, keeps house while it runs, and takes it down."""
+"""Sets a show up from its settings, keeps house and changes them while it runs, and ends it."""
 
 import gc
-import secrets
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Self
 
-from surprise_live import plugins
-from surprise_live.live.access import is_loopback
-from surprise_live.live.duet import Performer
-from surprise_live.live.recorder import Recorder, recording_path
-from surprise_live.live.session import Session
-from surprise_live.live.settings import Settings
-from surprise_live.live.signal_sender import SignalSender
-from surprise_live.live.worker import Worker
-from surprise_live.messages import Status
-from surprise_live.sources.keyboards import Keyboards
-from surprise_live.sources.osc import PORT_NAME, OscInput
+from msgspec import structs
 
-_TICK_SECONDS = 0.1
+from surprise_live.errors import SurpriseError
+from surprise_live.live import settings_file
+from surprise_live.live.player import Playback
+from surprise_live.live.rack import Rack, Refit, wanted
+from surprise_live.live.recorder import Recorder, recording_path
+from surprise_live.live.sections import Presets, Recording, fields, hints
+from surprise_live.live.session import Session, Wish
+from surprise_live.live.settings import Layers
+from surprise_live.live.signal_sender import SignalSender
+from surprise_live.mailbox import LOOK_SECONDS
+from surprise_live.messages import Setup, Status
+from surprise_live.scoring import Scoring
+from surprise_live.scoring.models import Models, load_models
+from surprise_live.settings import Settings
+from surprise_live.signals.bank import SignalBank
+from surprise_live.take import Take
+
 _STATUS_SECONDS = 1.0
 # How long a busy Python thread may keep a waiting note from the GIL. The default is 5 ms.
 _SWITCH_SECONDS = 0.0001
@@ -29,101 +36,214 @@ _SWITCH_SECONDS = 0.0001
 class Show:
     """A context manager, used from the main thread. `say` gets each line meant for the user.
 
-    A show `from_file` opens only the keyboards that are named, and its clock starts with the file.
+    The clock of a show `from_file` starts with the file.
     """
 
     def __init__(
         self,
-        settings: Settings,
+        layers: Layers,
         say: Callable[[str], None],
         *,
         from_file: bool = False,
         speed: float = 1,
     ) -> None:
-        if settings.token is None and not is_loopback(settings.host):
-            settings.token = secrets.token_urlsafe(12)
-        # The model is compiled and warm before any port opens.
-        self.session = Session(settings, speed=speed)
-        self._settings, self._say, self._from_file = settings, say, from_file
-        self._keyboards: Keyboards | None = None
+        # The models are compiled and warm before any port opens.
+        self.session = Session(layers.resolve(), speed=speed)
+        self.session.follow_recording = lambda keys: self.change(lambda it: it.following(keys))
+        self.layers, self._say, self._from_file = layers, say, from_file
+        self._rack = Rack(self.session)
+        self._watcher = None
+        if layers.config and layers.config.is_file():
+            self._watcher = settings_file.Watcher(layers.config, layers.text)
+        self._changing = threading.RLock()  # A recording's changes come on its own thread.
+        self._mistake: str | None = None
         self._status = Status()
-        self._status_time = 0.0
+        self._status_time = self._looked = 0.0
+
+    @property
+    def has_lost_recording(self) -> bool:
+        recorder = self.session.recorder
+        return bool(recorder and (recorder.has_failed or recorder.dropped))
 
     def __enter__(self) -> Self:
-        settings, session = self._settings, self.session
-        recording = recording_path(settings) if settings.record else None
-        with ExitStack() as stack:
-            stack.callback(session.close)
-            signals = SignalSender(session) if settings.signal_rate else None
-            if signals:  # They end after the last note, but while the outputs are still open.
-                stack.callback(signals.close)
-                stack.callback(session.player.stop)
-            osc = OscInput(session, settings.osc_in) if settings.osc_in else None
-            if osc:
-                stack.callback(osc.close)
-            for name in settings.outputs():
-                session.hub.add(f"the {name} output", plugins.start("output", name, session))
-            if signals:
-                session.hub.add(signals.name, signals)
-            submit = session.submit
-            if settings.has_duet():
-                duet = Performer(session)
-                stack.callback(duet.close)
-                session.hub.add(duet.name, duet)
-                session.steer_duet, submit = duet.steer, duet.screen
-            elif settings.style or settings.surprise_controller is not None:
-                session.announce("--style and --surprise-controller do nothing without --duet")
+        session, settings = self.session, self.session.settings
+        recording = recording_path(settings) if settings[Recording].record else None
+        presets = self._check_presets(self.layers)
+        self._signals = SignalSender(session)
+        with ExitStack() as undo:
+            undo.callback(self._signals.close)
+            refit = self._rack.prepare(settings)
+            undo.callback(self._rack.abandon, refit)
+            for preset in presets:
+                self._rack.rehearse(preset, refit)
             if recording:  # Last, so that a failed start leaves no file to refuse the next one.
-                recorder = Recorder(recording, settings, session.hello.model_hash)
-                session.recorder = session.hub.watch(
-                    Worker("the recording", recorder, session.report)
-                )
-                session.recorder.offer(())  # Flushes the header.
-                session.announce(f"recording to {recording}")
+                session.recorder = Recorder(recording, session)
+            undo.pop_all()
 
-            # Nothing made so far is garbage, so later collections need not walk it.
-            gc.freeze()
-            sys.setswitchinterval(_SWITCH_SECONDS)
-            if not self._from_file:
-                session.clock.start()
-            session.open()
-            if osc:
-                osc.start()
-            if settings.input or not self._from_file:
-                self._keyboards = Keyboards(session, settings.input, settings.midi_api, submit)
-                stack.callback(self._keyboards.close)
-            self._keep_house()
-            self._cleanup = stack.pop_all()
+        for section in settings.sections.values():
+            if advice := section.advice(settings):
+                session.announce(advice)
+        # Nothing made so far is garbage, so later collections need not walk it.
+        gc.freeze()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        if not self._from_file:
+            session.clock.start()
+        try:
+            self._put_in_force(refit, session.models, [])
+            self._look()
+        except BaseException:  # Ctrl-C.
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._publish_status()
-        self._cleanup.close()
+        """From the sources downstream, so that everything that was played gets out."""
+        session = self.session
+        session.player.stop()
+        self._publish_status(at_once=True)
+        self._rack.close_upstream()
+        session.drain()
+        self._signals.close()
+        session.close()
+        self._rack.close()
+        if session.recorder:
+            session.recorder.close()
         self._speak()
 
-    def run_until(self, finished: Callable[[], bool]) -> None:
-        while not finished():
-            time.sleep(_TICK_SECONDS)
-            self._keep_house()
+    def is_ready(self) -> bool:
+        return self._rack.is_ready()
 
-    def _keep_house(self) -> None:
-        if self._keyboards:
-            self._keyboards.poll()
-        self.session.tick()
-        if time.monotonic() - self._status_time >= _STATUS_SECONDS:
+    def run_until(self, finished: Callable[[], bool]) -> None:
+        session = self.session
+        while not (finished() or session.is_over):
+            wishes = [session.wishes.take(self._looked + LOOK_SECONDS - time.perf_counter())]
+            wishes += [session.wishes.take() for _ in range(session.wishes.backlog)]
+            if any(wishes):
+                self.change(*filter(None, wishes))
+            self._look()
+
+    def play(self, take: Take, name: str) -> Playback:
+        """Start a file, under its own settings if it is a recording."""
+        self.change(lambda layers: layers.replaying(take.scoring))
+        take.check_model(self.session.models.predictor.digest)
+        return self.session.play(take.events(), name, take.warnings)
+
+    def reload(self) -> None:
+        """Read the settings file again, saved or not. Safe in a signal handler."""
+        if self._watcher:
+            self._watcher.forget()
+
+    def change(self, *wishes: Wish) -> None:
+        """Build whatever new settings need, off the note path, and then swap it in."""
+        with self._changing:
+            try:
+                layers = self.layers
+                for wish in wishes:
+                    layers = wish(layers)
+                self._apply(layers)
+            except SurpriseError as error:
+                self.session.report(f"{error}; the show is as it was")
+
+    def _apply(self, layers: Layers, *, is_reload: bool = False) -> None:
+        session, old = self.session, self.session.settings
+        settings = self._without_restart(layers).resolve()
+        changed = [key for key, value in settings.table().items() if value != getattr(old, key)]
+        if not (changed or is_reload or layers.preset != self.layers.preset):
+            self.layers = layers
+            return
+        is_rescored = is_reload or settings[Scoring] != old[Scoring]
+        models = load_models(settings[Scoring]) if is_rescored else session.models
+        bank = self._signals.bank.successor(settings)
+        session.settings = settings  # A plugin reads them from its host as it starts.
+        try:
+            refit = self._rack.prepare(settings)
+        except SurpriseError:
+            session.settings = old
+            raise
+        refit.steps.append((self._signals, self._signals.adopt(bank, settings)))
+        if layers.preset != self.layers.preset:
+            session.announce(f"preset: {layers.preset or 'none'}")
+        self.layers = layers
+        self._put_in_force(refit, models, changed)
+
+    def _put_in_force(self, refit: Refit, models: Models, changed: list[str]) -> None:
+        outlets = [*refit.outlets, self._signals]
+        signals = self._signals.bank.describe()
+        self.session.switch(models, signals, outlets, refit.steps, [self._setup(changed)])
+        self._rack.complete(refit)
+        if refit.added:
+            self._status = Status()  # So that the new outputs get one.
+
+    def _setup(self, changed: list[str]) -> Setup:
+        presets = list(self.session.settings[Presets].preset)
+        return Setup(self.layers.preset, presets, changed, self._mistake)
+
+    def _without_restart(self, layers: Layers) -> Layers:
+        """The keys that need a restart stay as they are."""
+        now = self.session.settings.table()
+        kept = {
+            key: now[key] for key, field in fields().items() if hints(field).get("needs_restart")
+        }
+        return replace(layers, options={**layers.options, **kept})
+
+    def _check_presets(self, layers: Layers) -> list[Settings]:
+        """Load and check all that any preset needs, so that choosing one is quick and safe."""
+        each = [preset.resolve() for preset in layers.each_preset()]
+        layers.check_tables([name for settings in each for (_, name), _ in wanted(settings)])
+        for name, settings in zip(each[0][Presets].preset, each[1:], strict=True):
+            try:
+                load_models(settings[Scoring])
+                SignalBank(settings)  # Never closed: a listener would save.
+            except SurpriseError as error:
+                raise SurpriseError(f"preset.{name}: {error}") from error
+        return each[1:]
+
+    def _watch(self, watcher: settings_file.Watcher) -> None:
+        session, mistake = self.session, self._mistake
+        try:
+            if (text := watcher.poll()) is None:
+                return
+            layers = self.layers.with_text(text)
+            for settings in self._check_presets(layers):
+                self._rack.rehearse(settings)
+            self._mistake = None
+            self._apply(layers, is_reload=True)
+        except SurpriseError as error:
+            self._mistake = f"{error}; the show is as it was"
+            session.publish([self._setup([])])
+        else:
+            asked, given = layers.resolve().table(), session.settings.table()
+            waiting = ", ".join(key for key in asked if asked[key] != given[key])
+            session.announce(
+                f"read {layers.config}" + f"; {waiting} needs a restart" * bool(waiting)
+            )
+        if mistake:
+            session.notices.withdraw(mistake)
+        if self._mistake:
+            session.report(self._mistake)
+
+    def _look(self) -> None:
+        is_due = time.perf_counter() - self._looked >= LOOK_SECONDS
+        with self._changing:
+            if is_due:
+                self._looked = time.perf_counter()
+                if self._watcher:
+                    self._watch(self._watcher)
+                if refit := self._rack.repair():
+                    self._put_in_force(refit, self.session.models, [])
+                self.session.check()
             self._publish_status()
         self._speak()
 
-    def _publish_status(self) -> None:
-        keyboards = self._keyboards
-        inputs = keyboards.connected if keyboards else []
-        if self._settings.osc_in:
-            inputs.append(PORT_NAME)
-        status = self.session.status(inputs, keyboards.waiting if keyboards else [])
-        if status != self._status:
-            self._status, self._status_time = status, time.monotonic()
+    def _publish_status(self, *, at_once: bool = False) -> None:
+        inputs, waiting = map(list, self._rack.health())
+        status = structs.replace(self.session.status(), inputs=inputs, waiting=waiting)
+        old, now = self._status, time.perf_counter()
+        at_once |= (status.playing, status.warnings) != (old.playing, old.warnings)
+        if status != old and (at_once or now - self._status_time >= _STATUS_SECONDS):
+            self._status, self._status_time = status, now
             self.session.publish([status])
 
     def _speak(self) -> None:
-        while self.session.notices:
-            self._say(self.session.notices.popleft())
+        for notice in self.session.notices.take():
+            self._say(notice)

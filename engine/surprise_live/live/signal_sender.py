@@ -1,16 +1,22 @@
 """Sends a show's signals: at once after each note, then steadily for as long as they move."""
 
+import math
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
-from surprise_live.live.paced import ASLEEP, PacedOutput
+from surprise_live.events import DUET_VOICE
+from surprise_live.live.hub import Step
 from surprise_live.live.session import Session
 from surprise_live.live.supervisor import SupervisedListener
-from surprise_live.messages import DUET_VOICE, Key, Message, Note, Reset, Signals
+from surprise_live.mailbox import STALL_LOOKS, Worker
+from surprise_live.messages import Chord, Key, Message, Note, Reset, Signals
 from surprise_live.plugins import Heard
-from surprise_live.signals.bank import SignalBank
+from surprise_live.settings import Settings
+from surprise_live.signals.bank import SignalBank, comes_after
 from surprise_live.signals.formula import LONGEST_HORIZON
+from surprise_live.signals.tables import SignalSettings
 
 _STILL = 1e-4  # A smaller change is not worth a message: a decay may never reach zero.
 _ALERT_SECONDS = 1.0  # How long after the last movement it still looks at the full rate.
@@ -19,7 +25,9 @@ _DOZE_SECONDS = 0.2
 
 @dataclass(slots=True)
 class _Voice:
-    sent: dict[str, float]
+    sent: dict[str, float] = field(default_factory=dict)
+    unread: float | None = None  # The time of a note, key or chord that awaits its reading.
+    is_note: bool = False  # A note always gets its message, even if nothing has moved.
     onset: float | None = None  # Of the last melody note.
     is_watched: bool = False
     # In show time. Until then a note may yet leave a window, and so move a signal that is still.
@@ -27,56 +35,115 @@ class _Voice:
     alert_until: float = 0.0  # In real time.
 
 
-class SignalSender(PacedOutput):
+class SignalSender(Worker[Sequence[Heard] | Step]):
+    """To the Hub it is one more Outlet."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._bank = SignalBank(session.settings, partial(SupervisedListener, session.report))
+        self.bank = self._bank  # The latest, which its thread may not have reached.
+        self._rate = session.settings[SignalSettings].signal_rate
         self._voices = {name: _Voice(self._bank.read(0, name)) for name in self._bank.graphs}
-        self._full_rate = 1 / session.settings.signal_rate
-        super().__init__("the signal sender", session)
+        self._beat = 0.0  # When the last steady reading was due.
+        self._period = math.inf
+        super().__init__(
+            "the signal sender",
+            session.report,
+            self._receive,
+            self._tick,
+            lambda: self._bank.close(),
+            patience=5 * STALL_LOOKS,  # It waits out each listener that stalls.
+        )
 
-    def wants(self, message: Message) -> bool:
-        return isinstance(message, Heard) and message.voice != DUET_VOICE
+    def deliver(self, messages: Sequence[Message]) -> None:
+        heard = [m for m in messages if isinstance(m, Heard) and m.voice != DUET_VOICE]
+        if heard and self._session.settings[SignalSettings].signal_rate:
+            self.post(heard, len(heard))
 
-    def take(self, messages: list[Message]) -> None:
-        alert_until = time.monotonic() + _ALERT_SECONDS
-        for message in messages:
-            assert isinstance(message, Heard)
-            self._bank.hear(message)
-            voice = self._voices[message.voice]
-            voice.is_watched, voice.alert_until = True, alert_until
-            if isinstance(message, Note):
-                voice.onset, voice.remembers_until = message.time, message.time + LONGEST_HORIZON
-                voice.sent = {}  # A note always gets its message, even if nothing has moved.
-            elif isinstance(message, Reset):
-                voice.remembers_until = message.time
-            elif isinstance(message, Key) and message.time == voice.onset:
-                self._send(message.time, message.voice)
-        self.period = self._full_rate
+    def run(self, step: Step) -> None:
+        self.post(step)
 
-    def tick(self) -> None:
-        now = self._session.seal()
-        if self.is_behind:  # A reading now would miss those messages.
+    def adopt(self, bank: SignalBank, settings: Settings) -> Step:
+        """The step that puts a successor of `self.bank` in its place."""
+        self.bank = bank
+        return partial(self._swap, bank, settings[SignalSettings].signal_rate)
+
+    def _swap(self, bank: SignalBank, rate: float) -> None:
+        if bank is not self._bank:
+            bank.take_over(self._bank)
+            self._voices = {name: self._voices.get(name) or _Voice() for name in bank.graphs}
+            for voice in self._voices.values():  # What is new is sent without waiting for a note.
+                voice.is_watched |= voice.onset is not None
+                voice.sent = {}
+        self._bank, self._rate = bank, rate
+        self._period = 1 / rate if rate else math.inf
+
+    def _receive(self, item: Sequence[Heard] | Step) -> None:
+        if callable(item):
+            item()
             return
-        periods = []
-        for name, voice in self._voices.items():
-            if voice.is_watched:
-                self._send(now, name)
-                if time.monotonic() < voice.alert_until:
-                    periods.append(self._full_rate)
-                elif now < voice.remembers_until:
-                    periods.append(max(self._full_rate, _DOZE_SECONDS))
-                else:
-                    voice.is_watched = False
-        self.period = min(periods, default=ASLEEP)
+        now = time.perf_counter()
+        for message in item:
+            if message.voice in self._voices:
+                self._hear(message, self._voices[message.voice], now)
+        for name in self._voices:
+            self._send_unread(name)
+        if self._period == math.inf:
+            self._beat = now
+        self._period = 1 / self._rate if self._rate else math.inf
 
-    def finish(self) -> None:
-        self._bank.close()
+    def _hear(self, message: Heard, voice: _Voice, now: float) -> None:
+        if voice.unread is not None and comes_after(message, voice.unread):
+            self._send_unread(message.voice)
+        self._bank.hear(message)
+        voice.is_watched, voice.alert_until = True, now + _ALERT_SECONDS
+        match message:
+            case Note():
+                voice.unread = voice.onset = message.time
+                voice.is_note = True
+            case Key() if message.velocity or message.time == voice.onset:
+                voice.unread = message.time
+                voice.is_note |= message.time == voice.onset
+            case Chord():
+                voice.unread = message.complete
+            case Reset():
+                voice.remembers_until = message.time
+        if voice.unread is not None:
+            voice.remembers_until = voice.unread + LONGEST_HORIZON
+
+    def _tick(self) -> float:
+        now = time.perf_counter()
+        if now >= self._beat + self._period:
+            # Lateness neither adds up nor comes out later as a burst.
+            self._beat = max(self._beat + self._period, now - self._period / 2)
+            moment = self._session.settle()
+            if moment is not None and not self.backlog:  # Or the reading would miss some messages.
+                self._period = min(self._follow(name, moment, now) for name in self._voices)
+        return self._beat + self._period - now
+
+    def _follow(self, name: str | None, moment: float, now: float) -> float:
+        """Take a steady reading, and return the seconds until the next is needed."""
+        voice = self._voices[name]
+        if voice.is_watched:
+            self._send(moment, name)
+            if now < voice.alert_until:
+                return 1 / self._rate
+            if moment < voice.remembers_until:
+                return max(1 / self._rate, _DOZE_SECONDS)
+        voice.is_watched = False
+        return math.inf
+
+    def _send_unread(self, name: str | None) -> None:
+        voice = self._voices[name]
+        if voice.unread is not None:
+            self._send(voice.unread, name)
+            voice.unread = None
 
     def _send(self, moment: float, name: str | None) -> None:
         voice, values = self._voices[name], self._bank.read(moment, name)
-        if _has_moved(voice.sent, values):
-            voice.sent, voice.alert_until = values, time.monotonic() + _ALERT_SECONDS
+        if voice.is_note or _has_moved(voice.sent, values):
+            voice.sent, voice.is_note = values, False
+            voice.alert_until = time.perf_counter() + _ALERT_SECONDS
             self._session.publish([Signals(moment, values, name)])
 
 

@@ -19,7 +19,7 @@ def to_midi_file(events: Iterable[Event]) -> bytes:
     """A Standard MIDI File with one track."""
     track = mido.MidiTrack()
     written = 0
-    for time, message in _with_drums_declared(list(events)):
+    for time, message in _with_drums_declared(sorted(events, key=lambda event: event.time)):
         delta = round(time * _TICKS_PER_SECOND) - written
         written += delta
         rests, message.time = divmod(delta, _LONGEST_DELTA)

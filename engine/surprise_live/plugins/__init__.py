@@ -1,10 +1,11 @@
 """What a plugin must do, and how it is found. docs/plugins.md has examples."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,7 @@ from numpy.typing import NDArray
 from surprise_live.errors import SurpriseError, reason, suggest
 from surprise_live.events import Event
 from surprise_live.messages import Chord, Expectation, Key, Message, Note, Pedal, Reset
-
-if TYPE_CHECKING:
-    from surprise_live.live.settings import Settings
+from surprise_live.settings import Settings
 
 
 class Predictor(Protocol):
@@ -114,11 +113,26 @@ class Output(Protocol):
     """Sends messages somewhere. Subclass it to inherit the optional parts.
 
     Its entry point, in `surprise_live.outputs`, is called with the Host. It then gets a thread of
-    its own behind a bounded queue, so it may block; if it raises, it is set aside.
+    its own behind a bounded mailbox, so it may block. If it raises, it is closed, and a new one is
+    started a little later.
     """
 
     immediate: bool = False
     """True to be called on the note path instead. Then it must never block."""
+
+    urgency: int = 0
+    """Of the immediate outputs, those with a higher number get each message first."""
+
+    wants: tuple[type[Message], ...] = ()
+    """The kinds of message that are worth waking its thread for. Empty for all."""
+
+    publishes: bool = False
+    """True if it sends messages of its own. Then it is closed while the others can still hear."""
+
+    @property
+    def is_ready(self) -> bool:
+        """False asks a file not to start yet, for up to ten seconds."""
+        return True
 
     def send(self, message: Message) -> None:
         """Take one message. It is shared with other outputs: do not change it."""
@@ -127,37 +141,110 @@ class Output(Protocol):
         """No more messages are waiting, so write out whatever is buffered."""
         return
 
+    def tick(self) -> float:
+        """After each `flush` on its thread: do what is due, and give the seconds until more is."""
+        return math.inf
+
+    def adapt(self, settings: Settings) -> Callable[[], None] | None:
+        """Get ready for other settings, or raise SurpriseError. This is on the show's main thread.
+
+        Change nothing yet, since they may never come into force. If they do, the result is called
+        between two messages.
+        """
+        return None
+
     def close(self) -> None:
-        """The show is over."""
+        """The show is over, or no longer wants this output."""
         return
 
 
-class Host(Protocol):
-    """The running show, as a plugin sees it. Every method is safe from any thread."""
+class Health(NamedTuple):
+    """How a source is doing, in names that mean something to a player."""
 
-    settings: "Settings"
+    connected: Sequence[str] = ()
+    waiting: Sequence[str] = ()  # What it has been asked for, and cannot find yet.
+
+
+class Source(Protocol):
+    """Turns something outside into events, and gives them to the Host from a thread of its own.
+
+    Its entry point, in `surprise_live.sources`, is called with the Host, and raises SurpriseError
+    if it can never work. Its methods are called on the show's main thread. An event's `time` is
+    when it happened; if it was detected later, `arrived` says when. An Output that has these
+    methods is a source too.
+    """
+
+    def open(self) -> None:
+        """Start giving events. There must be none before this."""
+
+    def health(self) -> Health:
+        """Called ten times a second, which is also the moment to reconnect. It must be quick."""
+
+    def close(self) -> None:
+        """Give an Unplug for each port with keys down, and no events afterwards. May come twice."""
+
+
+class Host(Protocol):
+    """The running show, as a plugin sees it. Every method is safe from any thread.
+
+    An immediate output's `send` and `flush` must not call `score`, `fork` or `publish`.
+    """
+
+    settings: Settings  # Replaced when they change.
     ignored: Counter[str]
     dropped: Counter[str]
     clients: int
-    passed_on: dict[int, float]  # By pitch, the `time.monotonic()` of its last send to a synth.
+    page: str | None  # Its URL.
+    token: str | None  # What another machine needs in order to play.
 
     def now(self) -> float:
         """The show's clock, in seconds."""
 
-    def submit(self, event: Event) -> None:
-        """Play an event. Not to be called from an immediate output's `send`."""
+    def time_at(self, counter: float) -> float:
+        """The show's time at an earlier reading of `time.perf_counter`."""
 
-    def play(self, events: Iterable[Event]) -> None:
+    def seconds_until(self, moment: float) -> float:
+        """The real seconds until a time of the show, which a file may be playing fast."""
+
+    def submit(self, event: Event) -> None:
+        """Hand an event over to be scored. It never waits, so a driver's callback may call it."""
+
+    def score(self, event: Event) -> None:
+        """The same, but do the work on this thread, which saves waking another. It may wait."""
+
+    def play(
+        self, events: Iterable[Event], name: str = "a file", warnings: Collection[str] = ()
+    ) -> object:
         """Start playing a file's events in time, in place of any that are playing."""
 
-    def steer(self, bits: float) -> None:
-        """Set the duet's target surprise. Raises SurpriseError if the show has no duet."""
+    def stop_playing(self) -> None: ...
+
+    def turn(self, key: str, value: float) -> None:
+        """Set a Parameter, within its range. Raises SurpriseError if the show has none such."""
+
+    def choose_preset(self, choice: str | int | None) -> None:
+        """By name or program number; None, 0 or "" for none. Raises SurpriseError if unknown."""
+
+    def expect_echo(self, message: Key | Pedal, channel: int, *, is_own: bool = False) -> None:
+        """This is about to go to a MIDI port. `is_own` is for a note that nobody played."""
+
+    def is_echo(self, event: Event) -> bool:
+        """Whether an event from a MIDI port is what was expected back. If so, drop it."""
+
+    def fork(self, voice: str | None) -> Any:
+        """A copy of one voice's Engine, as of the last event that was published."""
+
+    def publish(self, messages: Sequence[Message]) -> None:
+        """Send messages of its own to every output."""
 
     def announce(self, text: str) -> None:
         """Tell the user something."""
 
     def report(self, problem: str) -> None:
         """Tell the user what went wrong, once however often it is called."""
+
+    def end(self) -> None:
+        """End the show, as Ctrl-C would."""
 
 
 def installed(kind: str) -> list[str]:

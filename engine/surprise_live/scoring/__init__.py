@@ -1,24 +1,36 @@
-"""The settings that decide a note's values. A recording carries them, so that it replays alike."""
+"""From keys to surprisal. Nothing here does I/O or reads a clock once its models are loaded.
 
-from typing import Annotated
+This module holds the settings that decide the values. A recording carries them, so that it replays
+alike.
+"""
 
-from msgspec import Meta, Struct
+import re
+from pathlib import Path
+from typing import Annotated, Any
 
-from surprise_live.events import Byte, Channel
-from surprise_live.messages import DUET_VOICE
+from msgspec import Meta, Struct, to_builtins
+from msgspec.structs import force_setattr
+
+from surprise_live.errors import SurpriseError, suggest
+from surprise_live.events import DUET_VOICE, Byte, Channel, NoteOn
 from surprise_live.midi.decoder import GENERAL_MIDI_DRUMS
+from surprise_live.settings import IS_PATH_OR_NAME, KeyRange, Name, Section, about
 
-# Safe inside an OSC address, a CSS class and a CSV cell.
-Name = Annotated[str, Meta(pattern=r"\A[A-Za-z][A-Za-z0-9_-]{0,31}\Z")]
+SILENCE_SECONDS = 10.0
+NO_HARMONY = "off"
 
 
 class Table(Struct, forbid_unknown_fields=True, kw_only=True):
-    """A table of a settings file."""
+    """A table of a settings file, such as a plugin's own."""
 
 
-class Selection(Table, kw_only=True):
-    channels: list[Channel] = []  # Empty for all.
-    keys: tuple[Byte, Byte] = (0, 127)  # The lowest and the highest.
+class Selection(Section, frozen=True, kw_only=True):
+    channels: Annotated[
+        list[Channel], about("Hear only this channel", "N", flag="--channel", default="all")
+    ] = []
+    keys: Annotated[
+        KeyRange, about("Hear only these keys, such as 60-84 or C4-C6", "LOW-HIGH", default="all")
+    ] = (0, 127)
 
     def __post_init__(self) -> None:
         if self.keys[0] > self.keys[1]:
@@ -31,7 +43,7 @@ class Selection(Table, kw_only=True):
         return self.keys[0] <= pitch <= self.keys[1]
 
 
-class VoiceRule(Selection, kw_only=True):
+class VoiceRule(Selection, frozen=True, kw_only=True):
     """The notes that belong to one named voice."""
 
     name: Name
@@ -46,17 +58,68 @@ class VoiceRule(Selection, kw_only=True):
         return self.has_channel(channel) and self.port.casefold() in port.casefold()
 
 
-class Scoring(Selection, kw_only=True):
-    model: str = "lstm"
-    silence: Annotated[float, Meta(ge=0, le=1e9)] = 10.0
-    all_notes: bool = False
-    keep_drums: bool = False
-    reset_controller: Byte | None = None
-    voice: list[VoiceRule] = []
+def _voice_table(text: str) -> dict[str, Any]:
+    name, _, rules = text.partition(":")
+    table: dict[str, Any] = {"name": name}
+    for rule in filter(None, re.split(r",(?=\s*\w+=)", rules)):
+        key, _, value = (part.strip() for part in rule.partition("="))
+        if key in ("channel", "channels"):
+            table.setdefault("channels", []).extend(value.split(","))
+        else:
+            table[key] = value
+    return table
+
+
+class Scoring(Selection, frozen=True, kw_only=True):
+    model: Annotated[str, IS_PATH_OR_NAME, about("The melody's predictor", "NAME|FILE")] = "lstm"
+    harmony: Annotated[
+        str, IS_PATH_OR_NAME, about("The model of every key and chord", f"NAME|FILE|{NO_HARMONY}")
+    ] = NO_HARMONY
+    silence: Annotated[
+        float, Meta(ge=0, le=1e9), about("Reset after this long; 0 is never", "SECONDS")
+    ] = SILENCE_SECONDS
+    all_notes: Annotated[bool, about("Take every note for melody")] = False
+    keep_drums: Annotated[bool, about("Hear drums as pitches")] = False
+    reset_controller: Annotated[
+        Byte | None, about("Reset every voice when this controller is pressed", "CC")
+    ] = None
+    voice: Annotated[
+        list[VoiceRule],
+        about(
+            "A named player, such as lead:channel=1,keys=C4-C8,port=nord",
+            "NAME:RULES",
+            from_option=_voice_table,
+        ),
+    ] = []
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if len({rule.name for rule in self.voice}) < len(self.voice):
             raise ValueError("each voice needs a name of its own")
         # Whoever asks for that channel by number means to hear it.
-        self.keep_drums |= any(GENERAL_MIDI_DRUMS in part.channels for part in (self, *self.voice))
+        if any(GENERAL_MIDI_DRUMS in part.channels for part in (self, *self.voice)):
+            force_setattr(self, "keep_drums", True)
+
+    def voice_names(self) -> list[str | None]:
+        """The unnamed voice, and then the others."""
+        return [None, *(rule.name for rule in self.voice)]
+
+    def passes_over(self, key: NoteOn) -> str | None:
+        """Why this key is not to be heard, if it is not."""
+        if key.is_drum and not self.keep_drums:
+            return "drums"
+        if not self.has_channel(key.channel):
+            return "channel filter"
+        return None if self.has_key(key.pitch) else "key filter"
+
+    def portable(self) -> dict[str, Any]:
+        """As a recording holds it, to be replayed from any folder."""
+        keys: dict[str, Any] = to_builtins(self)
+        files = [key for key in ("model", "harmony") if Path(keys[key]).is_file()]
+        return keys | {key: str(Path(keys[key]).resolve()) for key in files}
+
+    def check_voice(self, name: str | None, where: str) -> None:
+        if name is not None and name not in self.voice_names():
+            names = [rule.name for rule in self.voice]
+            remedy = suggest(name, names) if names else "define it, or leave it out"
+            raise SurpriseError(f"{where}: there is no voice {name!r}; {remedy}")

@@ -5,34 +5,39 @@ from surprise_live.plugins import Clock, Heard
 from surprise_live.signals.formula import LONGEST_HORIZON
 from surprise_live.signals.functions import UNKNOWN, clip
 
-CHANNELS: dict[Clock, dict[str, str]] = {
+# Each has the low and high end of its usual values, and its meaning.
+CHANNELS: dict[Clock, dict[str, tuple[float, float, str]]] = {
     "notes": {
-        "surprisal": "Bits, of the last melody note's pitch",
-        "probability": "Of that pitch",
-        "entropy": "Bits of uncertainty before that note",
-        "next_entropy": "Bits of uncertainty about the next note",
-        "timing_surprisal": "Bits, of the gap before the last note",
-        "pitch": "Of the last melody note",
-        "velocity": "Of that note, 1 to 127",
-        "interval": "Semitones up from the note before it",
-        "gap": "Seconds from the note before it",
-        "position": "How many melody notes came before it since the last reset",
-        "since": f"Seconds since the last melody note, up to {LONGEST_HORIZON:g}",
-        "melody_confidence": "How sure the tracker is that the last note is melody, 0 to 1",
+        "surprisal": (0, 12, "Bits, of the last melody note's pitch"),
+        "probability": (0, 1, "Of that pitch"),
+        "entropy": (0, 5, "Bits of uncertainty before that note"),
+        "next_entropy": (0, 5, "Bits of uncertainty about the next note"),
+        "timing_surprisal": (0, 12, "Bits, of the gap before the last note"),
+        "pitch": (0, 127, "Of the last melody note"),
+        "velocity": (0, 127, "Of that note, 1 to 127"),
+        "interval": (-12, 12, "Semitones up from the note before it"),
+        "gap": (0, 2, "Seconds from the note before it"),
+        "position": (0, 128, "How many melody notes came before it since the last reset"),
+        "since": (0, 4, f"Seconds since the last melody note, up to {LONGEST_HORIZON:g}"),
+        "melody_confidence": (0, 1, "How sure the tracker is that the last note is melody, 0 to 1"),
     },
     "keys": {
-        "key_surprisal": "Bits, of the last key to go down, under the harmony model",
-        "key_entropy": "Bits of uncertainty before that key",
-        "key_pitch": "Of the last key to go down",
-        "key_velocity": "Of that key, 1 to 127",
-        "key_since": f"Seconds since the last key went down, up to {LONGEST_HORIZON:g}",
+        "key_surprisal": (0, 12, "Bits, of the last key to go down, under the harmony model"),
+        "key_entropy": (0, 7, "Bits of uncertainty before that key"),
+        "key_pitch": (0, 127, "Of the last key to go down"),
+        "key_velocity": (0, 127, "Of that key, 1 to 127"),
+        "key_since": (0, 4, f"Seconds since the last key went down, up to {LONGEST_HORIZON:g}"),
     },
     "chords": {
-        "chord_surprisal": "Bits, of the last chord's pitch classes; a lone key is a chord too",
-        "chord_entropy": "Bits of uncertainty before that chord",
-        "chord_next_entropy": "Bits of uncertainty about the next chord",
-        "chord_size": "How many pitch classes the last chord struck",
-        "chord_position": "How many chords came before it since the last reset",
+        "chord_surprisal": (
+            0,
+            20,
+            "Bits, of the last chord's pitch classes; a lone key is a chord too",
+        ),
+        "chord_entropy": (0, 12, "Bits of uncertainty before that chord"),
+        "chord_next_entropy": (0, 12, "Bits of uncertainty about the next chord"),
+        "chord_size": (1, 12, "How many pitch classes the last chord struck"),
+        "chord_position": (0, 128, "How many chords came before it since the last reset"),
     },
 }
 

@@ -1,19 +1,13 @@
 """Opens the box: how a signal is made, and what each part of it was at one moment of a take."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from math import isnan
 
-from surprise_live.ensemble import Ensemble
-from surprise_live.events import Event, pitch_name
-from surprise_live.messages import Note, Reset
-from surprise_live.signals.bank import SignalBank
+from surprise_live.events import pitch_name
+from surprise_live.messages import Note
+from surprise_live.settings import Reader
 from surprise_live.signals.plan import Plan
-from surprise_live.signals.tables import MappingTable
-
-_NOTES_SHOWN = 8
 
 _Values = Mapping[str, float]
 
@@ -23,29 +17,6 @@ class Moment:
     time: float
     values: _Values
     notes: Sequence[tuple[Note, _Values]]  # The latest, each with the values just after it.
-
-
-def rebuild(
-    events: Iterable[Event], ensemble: Ensemble, bank: SignalBank, time: float, voice: str | None
-) -> Moment:
-    """Replays a take up to and including `time`, through the same code as a show."""
-    bank.follow(bank.plan.nodes)
-    graph = bank.graphs[voice]
-    notes: deque[tuple[Note, _Values]] = deque(maxlen=_NOTES_SHOWN)
-    for event in takewhile(lambda event: event.time <= time, events):
-        messages = list(ensemble.handle(event))
-        for message in messages:
-            bank.hear(message)
-        for message in messages:
-            if isinstance(message, Reset) and message.voice == voice:
-                notes.clear()
-            elif isinstance(message, Note) and message.voice == voice:
-                if message.replaces:
-                    notes.pop()
-                notes.append((message, graph.values(message.time)))
-    for message in ensemble.wait(time):
-        bank.hear(message)
-    return Moment(time, graph.values(time), notes)
 
 
 def catalogue(plan: Plan) -> Iterator[str]:
@@ -60,7 +31,7 @@ def catalogue(plan: Plan) -> Iterator[str]:
 
 
 def explain(
-    plan: Plan, name: str, mappings: Sequence[MappingTable], moment: Moment | None = None
+    plan: Plan, name: str, readers: Sequence[Reader], moment: Moment | None = None
 ) -> Iterator[str]:
     if moment:
         value = moment.values[name]
@@ -74,7 +45,7 @@ def explain(
         yield from _recent_notes(plan, name, moment)
     yield ""
     yield "Consumers"
-    yield from _columns(list(_consumers(plan, name, mappings)) or [("none", "")])
+    yield from _columns(list(_consumers(plan, name, readers)) or [("none", "")])
 
 
 def _tree(
@@ -106,19 +77,16 @@ def _recent_notes(plan: Plan, name: str, moment: Moment) -> Iterator[str]:
     return _columns([["time", "note", *names], *rows])
 
 
-def _consumers(
-    plan: Plan, name: str, mappings: Sequence[MappingTable]
-) -> Iterator[tuple[str, str]]:
+def _consumers(plan: Plan, name: str, readers: Sequence[Reader]) -> Iterator[tuple[str, str]]:
     direct, reached = plan.consumers(name), plan.reach(name)
     yield from ((consumer, "reads it") for consumer in direct)
     further = [other for other in reached if other in plan.published and other not in direct]
     yield from ((signal, "depends on it") for signal in further)
     if name in plan.published:
         yield f"/surprise/signal/{name}", "OSC; also `signals` messages"
-    for mapping in mappings:
-        if mapping.signal in (name, *reached):
-            place = mapping.address or f"controller {mapping.controller}, channel {mapping.channel}"
-            yield place, f"a mapping of {mapping.signal}"
+    for signal, place in readers:
+        if signal in (name, *reached):
+            yield place, f"a mapping of {signal}"
 
 
 def _figure(value: float) -> str:

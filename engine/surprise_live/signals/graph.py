@@ -23,7 +23,9 @@ class Graph:
     """
 
     _awaits_expectation: bool  # Just after a Note or a Reset.
+    _channels: Channels
     _operators: dict[str, Operator]
+    _kept: dict[Clock, float]
     _ticked: dict[Clock, float]  # When each clock last did.
     _due: tuple[Clock, ...]  # The clocks that have ticked and not yet sampled.
     _due_time: float
@@ -83,6 +85,19 @@ class Graph:
         if frames:
             self._tick_frames(frames)
         return self._evaluate(time, is_reading=True)
+
+    def take_over(self, old: "Graph") -> None:
+        """Carry on from a graph of another plan. A request that means the same keeps its past."""
+        if old._due:
+            old._evaluate(old._due_time, is_reading=False)
+        self._channels, self._ticked, self._kept = old._channels, old._ticked, old._kept
+        self._awaits_expectation, self._latest = old._awaits_expectation, old._latest
+        plan, old_plan = self._schedule.plan, old._schedule.plan
+        if self._frames and old._frames and plan.frame_rate == old_plan.frame_rate:
+            self._frames = old._frames
+        for name in self._operators.keys() & old._operators.keys():
+            if plan.meaning(name) == old_plan.meaning(name):
+                self._operators[name] = old._operators[name]
 
     def _continues_note(self, message: Heard) -> bool:
         if isinstance(message, Key):

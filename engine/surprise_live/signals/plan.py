@@ -26,6 +26,7 @@ class Node(NamedTuple):
     request: Request | None = None
     clock: Clock | None = None  # A constant has none.
     listener: str = ""  # Where a channel comes from one.
+    range: tuple[float, float] = (0, 1)  # Its usual values.
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -49,9 +50,9 @@ class Plan:
         if len(signals) > MOST_SIGNALS:
             raise SurpriseError(f"a show can define {MOST_SIGNALS} signals; remove some")
         self.nodes = {
-            name: Node("channel", about, clock=clock)
+            name: Node("channel", about, clock=clock, range=(low, high))
             for clock, channels in CHANNELS.items()
-            for name, about in channels.items()
+            for name, (low, high, about) in channels.items()
         }
         brought: dict[str, SignalTable] = {}
         for listener, declared in listeners.items():
@@ -85,6 +86,11 @@ class Plan:
                 needed.update(node.inputs)
         return [name for name in self.nodes if name in needed]
 
+    def meaning(self, name: str) -> dict[str, object]:
+        """Equal in two plans only if they work `name` out alike."""
+        nodes = {step: self.nodes[step] for step in self.route(name)}
+        return {step: (n.formula and n.formula.text, n.clock) for step, n in nodes.items()}
+
     def consumers(self, name: str) -> list[str]:
         """The requests and signals that read `name` directly."""
         return [other for other, node in self.nodes.items() if name in node.inputs]
@@ -110,11 +116,13 @@ class Plan:
         formulas = {}
         for name, spec in declared.items():
             self._claim(name, f"the {listener} listener", "leave that listener out")
-            about = _describe(listener, spec)
+            about, ends = _describe(listener, spec), (spec.low, spec.high)
             if spec.derived:
-                formulas[name] = SignalTable(formula=spec.derived, about=about)
+                formulas[name] = SignalTable(formula=spec.derived, about=about, range=ends)
             else:
-                self.nodes[name] = Node("channel", about, clock=spec.clock, listener=listener)
+                self.nodes[name] = Node(
+                    "channel", about, clock=spec.clock, listener=listener, range=ends
+                )
         return formulas
 
     def _claim(self, name: str, owner: str, remedy: str) -> None:
@@ -132,7 +140,7 @@ class Plan:
             formula = parse(table.formula)
         except SurpriseError as error:
             raise SurpriseError(f"signal {name}: {error}") from error
-        self.nodes[name] = Node("signal", table.about, formula)
+        self.nodes[name] = Node("signal", table.about, formula, range=table.range or (0, 1))
         for request in formula.requests:
             self.nodes[request.name] = Node("request", "", request.source, request)
 

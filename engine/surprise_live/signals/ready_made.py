@@ -59,6 +59,7 @@ _DEFINITIONS = {
     "_challenge": ("spread(_complexity, {complexity})", "Complexity, 0 to 1"),
 }
 
+_RANGES = {"density": (0.0, 12.0)}  # The others run from 0 to 1.
 UNSENT = {"density"}  # To its users it is a channel.
 
 Marks = Mapping[str, Sequence[float]]
@@ -67,7 +68,7 @@ Marks = Mapping[str, Sequence[float]]
 def ready_made(marks: Marks | None = None) -> dict[str, SignalTable]:
     lists = {name: ", ".join(map(str, ends)) for name, ends in (marks or _calibrated()).items()}
     return {
-        name: SignalTable(formula=formula.format_map(lists), about=about)
+        name: SignalTable(formula=formula.format_map(lists), about=about, range=_RANGES.get(name))
         for name, (formula, about) in _DEFINITIONS.items()
     }
 

@@ -1,47 +1,33 @@
-"""The `[signal.NAME]` and `[[mapping]]` tables of a show file."""
+"""The settings of a show's signals."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta
 
-from surprise_live.events import Byte, Channel
 from surprise_live.scoring import Table
+from surprise_live.settings import Number, Section, about
 
 LARGEST = 1e30  # Within what OSC's float32 can carry. A larger value counts as unknown.
-Number = Annotated[float, Meta(ge=-1e9, le=1e9)]  # Within int32; a bound also refuses nan.
 SIGNAL_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,47}"  # Fits a formula, an OSC address and a CSV heading.
-# Printable ASCII, less the characters that OSC keeps for patterns.
-Address = Annotated[str, Meta(pattern=r"\A/(?:(?![#*,?\[\]{}])[!-~]){1,255}\Z")]
 
 
 class SignalTable(Table, kw_only=True):
     formula: str
     about: str = ""
-
-
-class MappingTable(Table, kw_only=True):
-    signal: str
-    voice: str | None = None
-
-    address: Address | None = None
-    osc: str | int | None = None
-    type: Literal["float", "int"] = "float"
-
-    controller: Byte | None = None
-    midi: str | None = None
-    channel: Channel = 1
-
-    input: tuple[Number, Number] = (0, 1)
-    range: tuple[Number, Number] | None = None
-    curve: Annotated[float, Meta(ge=0.01, le=100)] = 1
-    smoothing: Annotated[float, Meta(ge=0, le=600)] = 0
+    range: tuple[Number, Number] | None = None  # Its usual values, for meters and mappings.
 
     def __post_init__(self) -> None:
-        if (self.address is None) == (self.controller is None):
-            raise ValueError("give either an OSC address or a MIDI controller")
-        if (self.osc if self.address is None else self.midi) is not None:
-            raise ValueError("osc goes with an address, and midi with a controller")
-        if self.input[0] == self.input[1]:
-            raise ValueError("input needs two different ends")
-        if self.controller is not None and not all(0 <= end <= 127 for end in self.range or ()):
-            raise ValueError("a controller's range must lie from 0 to 127")
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("range must give its lower end first")
+
+
+class SignalSettings(Section, frozen=True, kw_only=True):
+    listen: Annotated[list[str], about("Add a listener's signals", "NAME")] = []
+    signal_rate: Annotated[
+        float,
+        Meta(ge=0, le=1000),
+        about("Send moving signals this often; 0 turns signals off", "HZ"),
+    ] = 60
+    signal: Annotated[
+        dict[str, SignalTable], about("A signal of your own", "NAME", file_only=True)
+    ] = {}

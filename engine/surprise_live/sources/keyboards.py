@@ -1,35 +1,32 @@
 """Keeps the wanted MIDI inputs open through plugging and unplugging."""
 
 import gc
-import math
 import sys
 import time
-from collections.abc import Callable, Sequence
 from typing import Any
 
 from surprise_live.errors import SurpriseError
-from surprise_live.events import Event, NoteOn, Unplug
+from surprise_live.events import Unplug
 from surprise_live.midi import system
 from surprise_live.midi.decoder import Decoder
-from surprise_live.plugins import Host
+from surprise_live.plugins import Health, Host, Source
+from surprise_live.sources.settings import KeyboardSettings
 
 VIRTUAL_PORT = "virtual port"
-_ECHO_SECONDS = 0.04  # There and back.
 _RETRY_POLLS = 20
 _LAST_CALL_SECONDS = 0.02
 
 
-class Keyboards:
+class Keyboards(Source):
     """With no `wanted` names it listens to every instrument, and offers a virtual port.
 
     An unplugged port raises nothing and never revives, so `poll` compares the list of ports with
     what is open. Call it from the main thread, whose run loop refreshes that list on macOS.
     """
 
-    def __init__(
-        self, host: Host, wanted: Sequence[str], api: str | None, submit: Callable[[Event], None]
-    ) -> None:
-        self._host, self._wanted, self._api, self._submit = host, wanted, api, submit
+    def __init__(self, host: Host) -> None:
+        settings = host.settings[KeyboardSettings]
+        self._host, self._wanted, self._api = host, settings.input, settings.midi_api
         self._lister: Any = None
         self._open: dict[str, Any] = {}
         self._polls = 0
@@ -43,6 +40,13 @@ class Keyboards:
     def waiting(self) -> list[str]:
         ports = [port for port in self._open if port != VIRTUAL_PORT]
         return [name for name in self._wanted if not any(system.matches(name, p) for p in ports)]
+
+    def open(self) -> None:
+        self.poll()
+
+    def health(self) -> Health:
+        self.poll()
+        return Health(self.connected, self.waiting)
 
     def poll(self) -> None:
         retry = self._polls % _RETRY_POLLS == 0
@@ -67,6 +71,7 @@ class Keyboards:
             self._close(port)
         if self._lister is not None:
             self._lister.delete()
+            self._lister = None
 
     def _start(self) -> bool:
         try:
@@ -97,10 +102,8 @@ class Keyboards:
 
         def receive(arrival: tuple[list[int], float], _: None) -> None:
             for event in decoder.decode(arrival[0], host.now()):
-                if host.passed_on and isinstance(event, NoteOn) and self._is_echo(event):
-                    host.ignored["echo of --midi-out"] += 1
-                else:
-                    self._submit(event)
+                if not host.is_echo(event):
+                    host.submit(event)
 
         # SysEx can move the drums. Clock stays filtered, so that it never takes the GIL.
         client.ignore_types(sysex=False, timing=True, active_sense=True)
@@ -109,10 +112,6 @@ class Keyboards:
         host.announce(
             f"listening to {'its own virtual MIDI port' if port == VIRTUAL_PORT else port}"
         )
-
-    def _is_echo(self, note: NoteOn) -> bool:
-        """Let through, it would be sent to the synth again, and go round for ever."""
-        return time.monotonic() - self._host.passed_on.get(note.pitch, -math.inf) < _ECHO_SECONDS
 
     def _close(self, port: str) -> None:
         client = self._open.pop(port)

@@ -17,7 +17,7 @@ import numpy as np
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.generation import Cue, Generator, Manner, Proposal
-from surprise_live.scoring.engine import Engine
+from surprise_live import Engine
 from surprise_live.scoring.melody.rules import REST_SECONDS
 from surprise_plugins.generators.leaning import Leaning
 from surprise_plugins.generators.metre import GAPS, OCTAVES, PULSE, Floats, Metre, pulse_of

@@ -1,12 +1,14 @@
 """Every message as a line of JSON, to a file or to standard output."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from surprise_live.errors import SurpriseError, reason
 from surprise_live.messages import Message, to_json
 from surprise_live.plugins import Host, Output
+from surprise_plugins.outputs.settings import LogSettings
 
 _LOG_START = b'{"type":"hello"'
 
@@ -15,7 +17,8 @@ class JsonLines(Output):
     """Appends, so that a restart neither loses the last log nor is refused."""
 
     def __init__(self, host: Host) -> None:
-        destination = host.settings.jsonl or "-"
+        self._host, destination = host, host.settings[LogSettings].jsonl or "-"
+        self._is_standard_output = destination == "-"
         try:
             self._file = _standard_output() if destination == "-" else _open_log(Path(destination))
         except OSError as error:
@@ -24,13 +27,23 @@ class JsonLines(Output):
             ) from error
 
     def send(self, message: Message) -> None:
-        self._file.write(to_json(message) + b"\n")
+        self._unless_unread(self._file.write, to_json(message) + b"\n")
 
     def flush(self) -> None:
-        self._file.flush()
+        if not self._file.closed:
+            self._unless_unread(self._file.flush)
 
     def close(self) -> None:
-        self._file.close()
+        self._unless_unread(self._file.close)
+
+    def _unless_unread(self, write: Callable[..., object], *data: Any) -> None:
+        """A show that was started to feed a pipe ends when its reader does."""
+        try:
+            write(*data)
+        except BrokenPipeError:
+            if not self._is_standard_output:
+                raise
+            self._host.end()
 
 
 def _standard_output() -> BinaryIO:

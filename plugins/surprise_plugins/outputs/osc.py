@@ -5,19 +5,23 @@ import struct
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import chain
+from typing import Any
 
+from surprise_live.access import LOOPBACK
+from surprise_live.addresses import DUET_NOTE, TOP, VOICE_OUT, prefix, signal_address
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.live.settings import LOOPBACK
-from surprise_live.messages import Expectation, Message, Note, Reset, Signals
+from surprise_live.events import DUET_VOICE
+from surprise_live.messages import Chord, Expectation, Key, Message, Note, Reset, Signals
 from surprise_live.plugins import Host, Output
-
-TOP = 5
+from surprise_plugins.outputs.settings import OscSettings
 
 
 @cache
 def template(address: str, types: str) -> Callable[..., bytes]:
-    """Packs a message of `i` and `f` arguments. python-osc takes longer than the model's step."""
+    """Packs `i`, `f` and `s` arguments. python-osc takes longer than the model's step."""
     head = _padded(address) + _padded(f",{types}")
+    if "s" in types:
+        return partial(_pack_with_text, head, types)
     return partial(struct.Struct(f">{len(head)}s{types}").pack, head)
 
 
@@ -64,57 +68,81 @@ class Target:
 
 class Osc(Output):
     immediate = True
+    urgency = 2
 
     def __init__(self, host: Host) -> None:
-        self._targets = [Target(target, host) for target in host.settings.osc]
+        self._targets = [Target(target, host) for target in host.settings[OscSettings].osc]
         for target in self._targets:
             host.announce(f"sending OSC to {target.name}")
-        names = (None, *(rule.name for rule in host.settings.voice))
-        self._voices = {name: _Addresses(name) for name in names}
+        self._confidence: float | None = None  # Sent after the expectation, which is more urgent.
 
     def send(self, message: Message) -> None:
+        send = self._send
         if isinstance(message, Note):
-            to = self._voices[message.voice]
-            self._send(to.note(message.pitch, message.velocity, message.surprisal, message.entropy))
-            self._send(to.surprisal(message.surprisal))
+            to = _packers(message.voice)
+            send(to["/note"](message.pitch, message.velocity, message.surprisal, message.entropy))
+            send(to["/surprisal"](message.surprisal))
             if message.timing_surprisal is not None:
-                self._send(to.timing(message.timing_surprisal))
+                send(to["/timing"](message.timing_surprisal))
             if message.replaces:
-                self._send(to.replaces(message.pitch))
+                send(to["/replaces"](message.pitch))
+            self._confidence = message.confidence
         elif isinstance(message, Expectation):
-            to = self._voices[message.voice]
-            self._send(to.entropy(message.entropy))
-            self._send(to.expectation(*message.probabilities.tolist()))
-            self._send(to.top(*chain.from_iterable(message.top(TOP))))
-            self._send(to.chroma(*message.chroma().tolist()))
+            to = _packers(message.voice)
+            send(to["/entropy"](message.entropy))
+            send(to["/expectation"](*message.probabilities.tolist()))
+            send(to["/top"](*chain.from_iterable(message.top(TOP))))
+            send(to["/chroma"](*message.chroma().tolist()))
+            if self._confidence is not None:
+                send(to["/confidence"](self._confidence))
+                self._confidence = None
+        elif isinstance(message, Key):
+            if message.surprisal is not None:
+                key = message.pitch, message.velocity, message.surprisal
+                send(_packers(message.voice)["/key"](*key))
+            elif message.voice == DUET_VOICE:
+                send(template(DUET_NOTE.path, DUET_NOTE.types)(message.pitch, message.velocity))
+        elif isinstance(message, Chord):
+            self._send_chord(message)
         elif isinstance(message, Signals):
-            prefix = self._voices[message.voice].prefix
             for name, value in message.values.items():
-                self._send(template(f"{prefix}/signal/{name}", "f")(value))
+                send(_signal_packer(message.voice, name)(value))
         elif isinstance(message, Reset):
-            self._send(self._voices[message.voice].reset(message.cause == "request"))
+            send(_packers(message.voice)["/reset"](message.cause == "request"))
 
     def close(self) -> None:
         for target in self._targets:
             target.close()
+
+    def _send_chord(self, chord: Chord) -> None:
+        send, to = self._send, _packers(chord.voice)
+        send(to["/chord"](chord.surprisal, chord.entropy, len(chord.pitches)))
+        send(to["/chord/surprisal"](chord.surprisal))
+        send(to["/chord/name"](chord.name))
+        send(to["/chord/entropy"](chord.next_entropy))
+        send(to["/chord/chroma"](*chord.next_chroma.tolist()))
+        likeliest = [*chord.next_chords, *[("", 0.0)] * TOP][:TOP]
+        send(to["/chord/top"](*chain.from_iterable(likeliest)))
 
     def _send(self, datagram: bytes) -> None:
         for target in self._targets:
             target.send(datagram)
 
 
-class _Addresses:
-    def __init__(self, voice: str | None) -> None:
-        self.prefix = prefix = f"/surprise/voice/{voice}" if voice else "/surprise"
-        self.note = template(f"{prefix}/note", "iiff")
-        self.surprisal = template(f"{prefix}/surprisal", "f")
-        self.timing = template(f"{prefix}/timing", "f")
-        self.replaces = template(f"{prefix}/replaces", "i")
-        self.entropy = template(f"{prefix}/entropy", "f")
-        self.expectation = template(f"{prefix}/expectation", "f" * 128)
-        self.top = template(f"{prefix}/top", "if" * TOP)
-        self.chroma = template(f"{prefix}/chroma", "f" * 12)
-        self.reset = template(f"{prefix}/reset", "i")
+@cache
+def _packers(voice: str | None) -> dict[str, Callable[..., bytes]]:
+    return {each.path: template(prefix(voice) + each.path, each.types) for each in VOICE_OUT}
+
+
+@cache
+def _signal_packer(voice: str | None, name: str) -> Callable[..., bytes]:
+    address = signal_address(name)
+    return template(prefix(voice) + address.path, address.types)
+
+
+def _pack_with_text(head: bytes, types: str, *values: Any) -> bytes:
+    pairs = zip(types, values, strict=True)
+    return head + b"".join(_padded(x) if t == "s" else struct.pack(f">{t}", x) for t, x in pairs)
 
 
 def _padded(text: str) -> bytes:

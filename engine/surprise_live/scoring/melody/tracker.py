@@ -33,13 +33,16 @@ class Tracker:
     `network` stands in for the fitted weights, for cross-validation.
     """
 
+    confidence = 1.0
+    is_in_doubt = False
+
     def __init__(self, *, pedal: bool = False, network: Records | None = None) -> None:
         fitted, self._key_down, self._key_up = _compiled()
         self._network = fitted if network is None else network
         self._state, self._keys = np.zeros(1, rules.STATE), np.zeros(KEYS, KEY)
         self._state["pedal"] = pedal
 
-    def key_down(self, pitch: int, time: float, velocity: int) -> Verdict:
+    def key_down(self, pitch: int, time: float, velocity: int, joins: bool = False) -> Verdict:
         return _VERDICTS[
             self._key_down(self._state, self._keys, self._network, pitch, time, velocity)
         ]

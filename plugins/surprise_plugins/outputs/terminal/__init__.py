@@ -33,4 +33,4 @@ def _live_view(host: Host) -> Output | None:
     console = Console()
     if console.is_dumb_terminal or console.legacy_windows or console.options.ascii_only:
         return None
-    return View(host.settings, colour=not console.no_color)
+    return View(host, colour=not console.no_color)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 
 from surprise_live.errors import printable
-from surprise_live.live.settings import Settings
 from surprise_live.messages import Expectation, Hello, Message, Note, Reset, Status
-from surprise_live.plugins import Output
+from surprise_live.plugins import Host, Output
+from surprise_live.settings import Settings
 from surprise_plugins.outputs.terminal import lines
 from surprise_plugins.outputs.terminal.screen import Screen
 
@@ -30,8 +30,8 @@ class View(Output):
 
     immediate = True
 
-    def __init__(self, settings: Settings, *, colour: bool) -> None:
-        self._settings, self._colour = settings, colour
+    def __init__(self, host: Host, *, colour: bool) -> None:
+        self._host, self._colour = host, colour
         self._model = ""
         self._history: deque[Note | Reset] = deque(maxlen=NOTES_SHOWN)
         self._expectations: dict[str | None, Expectation] = {}
@@ -69,11 +69,11 @@ class View(Output):
         """Rows that fit. A short terminal loses the older notes first, and then the last rows."""
         if not self._model:
             return []
-        title = _labelled("page", f"http://{self._settings.address()}/")
+        title = _labelled("page", self._host.page or "none")
         title.append((_DIM, f"  model {self._model}  Ctrl-C stops"))
         # list() copies in one step, so the note path can go on filing.
         below = [*map(_expectation_row, list(self._expectations.values())), _BLANK, title]
-        below += _status_rows(self._status, self._settings)
+        below += _status_rows(self._status, self._host.settings)
 
         room = min(max(height - len(below), 1), NOTES_SHOWN)
         notes = [_history_row(past, width) for past in list(self._history)[-room:]]

@@ -1,13 +1,16 @@
 """What a client may ask for: JSON commands, or a MIDI file as a binary message."""
 
-from typing import Literal
+from typing import Annotated
 
 import msgspec
 
 from surprise_live.errors import SurpriseError
-from surprise_live.events import SUSTAIN, Byte, Channel, Control, Forget, NoteOff, NoteOn
+from surprise_live.events import SUSTAIN, Byte, Channel, Control, Forget, NoteOff, NoteOn, Unplug
 from surprise_live.midi.reader import MidiFile
 from surprise_live.plugins import Host
+
+_LONGEST_NAME = 255
+_UNNAMED = "a file from the page"
 
 
 class NoteCommand(msgspec.Struct, tag="note"):
@@ -29,38 +32,63 @@ class StopCommand(msgspec.Struct, tag="stop"):
     pass
 
 
+class PlayCommand(msgspec.Struct, tag="play"):
+    """Names the file that comes next. The name is only ever shown."""
+
+    name: Annotated[str, msgspec.Meta(max_length=_LONGEST_NAME)]
+
+
 class SetCommand(msgspec.Struct, tag="set"):
-    name: Literal["surprise"]
+    name: str
     value: float
 
 
-_Command = NoteCommand | PedalCommand | ResetCommand | StopCommand | SetCommand
-_decode = msgspec.json.Decoder(_Command).decode
+class PresetCommand(msgspec.Struct, tag="preset"):
+    name: str | None = None
 
 
-def obey(command: str, host: Host, port: str) -> None:
-    time = host.now()
-    try:
-        parsed = _decode(command)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise SurpriseError(f"not a command: {error}") from error
-    match parsed:
-        case NoteCommand(pitch, 0, channel):
-            host.submit(NoteOff(time, pitch, channel, port))
-        case NoteCommand(pitch, velocity, channel):
-            host.submit(NoteOn(time, pitch, velocity, channel, port))
-        case PedalCommand(down, channel):
-            host.submit(Control(time, SUSTAIN, 127 * down, channel, port))
-        case ResetCommand(voice):
-            host.submit(Forget(time, voice))
-        case StopCommand():
-            host.play(())
-        case SetCommand(value=bits):
-            host.steer(bits)
+_Playing = NoteCommand | PedalCommand | ResetCommand | StopCommand | PlayCommand
+_decode = msgspec.json.Decoder(_Playing | SetCommand | PresetCommand).decode
 
 
-def play_file(data: bytes, host: Host) -> None:
-    file = MidiFile(data)
-    for warning in file.warnings:
-        host.report(f"a file from the page: {warning}")
-    host.play(file.events(keep_drums=host.settings.keep_drums))
+class Client:
+    """One client that may play. Its events come from a port of its own."""
+
+    def __init__(self, host: Host, port: str) -> None:
+        self._host, self._port = host, port
+        self._file_name = _UNNAMED
+
+    def obey(self, command: str) -> None:
+        host, port, time = self._host, self._port, self._host.now()
+        try:
+            parsed = _decode(command)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise SurpriseError(f"not a command: {error}") from error
+        match parsed:
+            case NoteCommand(pitch, 0, channel):
+                host.score(NoteOff(time, pitch, channel, port))
+            case NoteCommand(pitch, velocity, channel):
+                host.score(NoteOn(time, pitch, velocity, channel, port))
+            case PedalCommand(down, channel):
+                host.score(Control(time, SUSTAIN, 127 * down, channel, port))
+            case ResetCommand(voice):
+                host.score(Forget(time, voice))
+            case StopCommand():
+                host.stop_playing()
+            case PlayCommand(name):
+                self._file_name = name
+            case SetCommand(key, value):
+                host.turn(key, value)
+            case PresetCommand(preset):
+                host.choose_preset(preset)
+
+    def play_file(self, data: bytes) -> None:
+        name, self._file_name = self._file_name, _UNNAMED
+        try:
+            file = MidiFile(data)
+        except SurpriseError as error:
+            raise SurpriseError(f"{name}: {error}") from error
+        self._host.play(file.events(keep_drums=True), name, file.warnings)
+
+    def leave(self) -> None:
+        self._host.score(Unplug(self._host.now(), self._port))

@@ -11,6 +11,7 @@ from websockets.http11 import Request, Response
 
 from surprise_live import limits
 from surprise_live.plugins import Host
+from surprise_plugins.outputs.settings import PageSettings
 
 PAGE = Path(__file__).with_name("page")
 _CONTENT_TYPES = {
@@ -26,7 +27,6 @@ _POLICY = "default-src 'self'; connect-src 'self' ws: wss:"
 class Gate:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._origins = {origin.rstrip("/").casefold() for origin in host.settings.allow_origin}
         machine = socket.gethostname().casefold()
         self._names = {"localhost", machine, f"{machine}.local", host.settings.host.casefold()}
         self._files = {
@@ -55,7 +55,8 @@ class Gate:
         return None
 
     def _is_trusted(self, origin: str, hosts: list[str]) -> bool:
-        if origin in self._origins or "*" in self._origins:
+        named = self._host.settings[PageSettings].allow_origin
+        if {origin, "*"} & {each.rstrip("/").casefold() for each in named}:
             return True
         if [origin] != [f"http://{host.casefold()}" for host in hosts]:
             return False

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import socket
 import threading
-from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
@@ -17,13 +16,13 @@ from websockets.frames import CloseCode, Frame, Opcode
 from websockets.protocol import State
 
 from surprise_live import limits
+from surprise_live.access import LOOPBACK, Network, is_loopback, may_play
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.events import Unplug
-from surprise_live.live.access import is_loopback, may_play
-from surprise_live.live.worker import QUEUE_LENGTH
-from surprise_live.messages import Message, Note, Refusal, to_json
-from surprise_live.plugins import Host, Output
-from surprise_plugins.outputs.websocket import commands
+from surprise_live.mailbox import Mailbox
+from surprise_live.messages import Hello, Message, Note, Refusal, to_json
+from surprise_live.plugins import Health, Host, Output, Source
+from surprise_plugins.outputs.settings import PageSettings
+from surprise_plugins.outputs.websocket.commands import Client
 from surprise_plugins.outputs.websocket.gate import Gate
 from surprise_plugins.outputs.websocket.snapshot import Snapshot
 
@@ -35,7 +34,7 @@ _silent = logging.Logger(__name__)  # The library logs a traceback for every bro
 _silent.disabled = True
 
 
-class WebSocket(Output):
+class WebSocket(Output, Source):
     """Never waits for a client. One that falls `BACKLOG_BYTES` behind is cut off.
 
     Awaiting each send would stall everyone on the slowest, and the library's `broadcast` would let
@@ -44,31 +43,46 @@ class WebSocket(Output):
     """
 
     immediate = True
+    urgency = 1
 
     def __init__(self, host: Host) -> None:
         self._host, self._gate = host, Gate(host)
-        self._pending: deque[Message] = deque()
+        self._pending: Mailbox[Message] = Mailbox()
         self._snapshot = Snapshot()
-        self._clients: set[ServerConnection] = set()
+        self._clients: dict[ServerConnection, bool] = {}  # With whether each may play.
         self._cut_off: WeakSet[ServerConnection] = WeakSet()
         self._numbers = count(1)
         self._awake = False
-        self._greeted, self._closing = asyncio.Event(), asyncio.Event()
+        self._opened, self._closing = asyncio.Event(), asyncio.Event()
 
-        listener = _listen(host.settings.host, host.settings.port)
-        host.settings.port = listener.getsockname()[1]
-        self._loop = asyncio.new_event_loop()
+        address = host.settings[Network].host
+        listener = _listen(address, host.settings[PageSettings].port)
+        # Windows' default loop closes a listening socket for good after one failed accept.
+        self._loop = asyncio.SelectorEventLoop()
         self._thread = threading.Thread(
             target=self._loop.run_until_complete, args=[self._serve(listener)], daemon=True
         )
         self._thread.start()
-        _announce(host)
+        _announce(host, address, listener.getsockname()[1])
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self._clients) or not self._host.settings[PageSettings].open
+
+    def open(self) -> None:
+        self._loop.call_soon_threadsafe(self._opened.set)
+        if self._host.settings[PageSettings].open:
+            import webbrowser
+
+            threading.Thread(target=webbrowser.open, args=[self._host.page], daemon=True).start()
+
+    def health(self) -> Health:
+        if self._pending.dropped:
+            self._host.dropped["the websocket output"] = self._pending.dropped
+        return Health()
 
     def send(self, message: Message) -> None:
-        if len(self._pending) < QUEUE_LENGTH:
-            self._pending.append(message)
-        else:
-            self._host.dropped["the websocket output"] += 1
+        self._pending.post(message)
         if self._clients and isinstance(message, Note):
             self.flush()  # The answer need not wait for the next expectation.
 
@@ -96,57 +110,72 @@ class WebSocket(Output):
             logger=_silent,
         ):
             await self._closing.wait()
-            while self._pending:
+            while self._pending.backlog:
                 self._broadcast()
 
-    async def _attend(self, client: ServerConnection) -> None:
-        host, port = self._host, f"websocket#{next(self._numbers)}"
-        query = parse_qs(client.request.path.partition("?")[2] if client.request else "")
-        can_play = may_play(
-            client.remote_address[0], query.get("token", [""])[0], host.settings.token
-        )
-        await self._greeted.wait()
-        self._write(client, _frames(self._snapshot.greeting(host.now(), can_play=can_play)))
-        self._clients.add(client)
+    async def _attend(self, connection: ServerConnection) -> None:
+        host = self._host
+        query = parse_qs(connection.request.path.partition("?")[2] if connection.request else "")
+        can_play = may_play(connection.remote_address[0], query.get("token", [""])[0], host.token)
+        client = Client(host, f"websocket#{next(self._numbers)}") if can_play else None
+        await self._opened.wait()
+        self._broadcast()
+        self._greet(connection, can_play)
+        self._clients[connection] = can_play
         host.clients = len(self._clients)
         try:
             with suppress(ConnectionClosed):
-                async for command in client:
-                    await self._obey(client, command, port, can_play=can_play)
+                async for command in connection:
+                    await self._obey(connection, client, command)
         finally:
-            self._clients.discard(client)
+            del self._clients[connection]
             host.clients = len(self._clients)
-            if can_play:
-                host.submit(Unplug(host.now(), port))
-            if client.close_code == CloseCode.ABNORMAL_CLOSURE and client not in self._cut_off:
+            if client:
+                client.leave()
+            has_vanished = connection.close_code == CloseCode.ABNORMAL_CLOSURE
+            if has_vanished and connection not in self._cut_off:
                 host.report("a WebSocket client vanished without closing; the rest carry on")
 
     async def _obey(
-        self, client: ServerConnection, command: str | bytes, port: str, *, can_play: bool
+        self, connection: ServerConnection, client: Client | None, command: str | bytes
     ) -> None:
         try:
-            if not can_play:
+            if client is None:
                 raise SurpriseError("playing from another machine needs ?token= in the address")
             if isinstance(command, str):
-                commands.obey(command, self._host, port)
+                client.obey(command)
             else:
-                await asyncio.to_thread(commands.play_file, command, self._host)
+                await asyncio.to_thread(client.play_file, command)
         except SurpriseError as error:
             self._host.ignored["refused WebSocket command"] += 1
-            self._write(client, _frames([Refusal(str(error))]))
+            self._write(connection, _frames([Refusal(str(error))]))
 
     def _broadcast(self) -> None:
-        self._awake = False
-        messages = [self._pending.popleft() for _ in range(min(len(self._pending), _BATCH))]
-        for message in messages:
+        self._awake, batch = False, list[Message]()
+        for _ in range(min(self._pending.backlog, _BATCH)):
+            message = self._pending.take()
+            assert message is not None
             self._snapshot.follow(message)
-        self._greeted.set()
+            if isinstance(message, Hello):  # Each client has its own.
+                self._write_to_all(batch)
+                batch = []
+                for connection, can_play in self._clients.items():
+                    self._greet(connection, can_play)
+            else:
+                batch.append(message)
+        self._write_to_all(batch)
+        if self._pending.backlog:
+            self._loop.call_soon(self._broadcast)
+
+    def _write_to_all(self, messages: list[Message]) -> None:
         if self._clients and messages:
             frames = _frames(messages)  # Framed once, and one system call for each client.
-            for client in self._clients:
-                self._write(client, frames)
-        if self._pending:
-            self._loop.call_soon(self._broadcast)
+            for connection in self._clients:
+                self._write(connection, frames)
+
+    def _greet(self, connection: ServerConnection, can_play: bool) -> None:
+        greeting = self._snapshot.greeting(self._host.now(), can_play=can_play)
+        self._write(connection, _frames(greeting))
 
     def _write(self, client: ServerConnection, frames: bytes) -> None:
         transport = client.transport
@@ -179,10 +208,10 @@ def _listen(address: str, port: int) -> socket.socket:
     return listener
 
 
-def _announce(host: Host) -> None:
-    settings = host.settings
-    host.announce(
-        f"page at http://{settings.address()}/ and WebSocket at ws://{settings.address()}/ws"
-    )
-    if not is_loopback(settings.host):
-        host.announce(f"others can watch; to play, they add ?token={quote(settings.token or '')}")
+def _announce(host: Host, address: str, port: int) -> None:
+    here = {"0.0.0.0": LOOPBACK, "": LOOPBACK, "::": "::1"}.get(address, address)
+    place = f"[{here}]:{port}" if ":" in here else f"{here}:{port}"
+    host.page = f"http://{place}/"
+    host.announce(f"page at {host.page} and WebSocket at ws://{place}/ws")
+    if not is_loopback(address):
+        host.announce(f"others can watch; to play, they add ?token={quote(host.token or '')}")

@@ -5,6 +5,7 @@ from collections import deque
 from msgspec.structs import replace
 
 from surprise_live.messages import (
+    Chord,
     Duet,
     Expectation,
     Hello,
@@ -12,6 +13,8 @@ from surprise_live.messages import (
     Message,
     Note,
     Pedal,
+    Reset,
+    Setup,
     Signals,
     Status,
 )
@@ -26,7 +29,7 @@ class Snapshot:
         self._hello: Hello | None = None
         self._notes: deque[Note] = deque(maxlen=_RECENT_NOTES)
         self._expectations: dict[str | None, Expectation] = {}
-        self._latest: dict[object, Key | Pedal | Signals | Duet | Status] = {}
+        self._latest: dict[object, Key | Chord | Pedal | Signals | Duet | Status | Setup] = {}
 
     def follow(self, message: Message) -> None:
         match message:
@@ -38,12 +41,22 @@ class Snapshot:
                 self._latest.pop((message.voice, message.pitch), None)
             case Key():
                 self._latest[message.voice, message.pitch] = message
-            case Pedal() | Signals():
+            case Pedal() | Signals() | Chord():
                 self._latest[message.voice, type(message)] = message
-            case Duet() | Status():
+            case Duet() | Status() | Setup():
                 self._latest[type(message)] = message
+            case Reset():
+                self._forget(message.voice)
             case Hello():
                 self._hello = message
+                for voice in self._expectations.keys() - {None, *message.voices}:
+                    self._forget(voice)
+                    del self._expectations[voice]
+
+    def _forget(self, voice: str | None) -> None:
+        self._notes = deque((note for note in self._notes if note.voice != voice), _RECENT_NOTES)
+        for kind in (Chord, Signals):
+            self._latest.pop((voice, kind), None)
 
     def greeting(self, time: float, *, can_play: bool) -> list[Message]:
         assert self._hello, "clients are let in only after the first hello"

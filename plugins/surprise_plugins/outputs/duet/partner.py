@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from statistics import median
 
-from surprise_live.events import NoteOn
+from surprise_live import Engine
+from surprise_live.events import DUET_VOICE, NoteOn
 from surprise_live.generation import Cue, Generator, Proposal
-from surprise_live.messages import DUET_VOICE, Hello, Key, Message, Note, Reset
-from surprise_live.scoring.engine import Engine
+from surprise_live.messages import Key, Message, Note, Reset
 
 NEVER = math.inf
 
@@ -26,22 +26,22 @@ class Partner:
     """Listens until every key has been up for a pause, then plays until a key goes down.
 
     Give it each message to `hear`. When the time is `due`, have it `play`, send those keys, and
-    then let it `think`. `fork` copies a voice's Engine, or gives None if there is more to hear.
+    then let it `think`. `fork` copies a voice's Engine. With no `generator`, it only listens.
     """
 
     def __init__(
         self,
-        generator: Generator,
-        fork: Callable[[str | None], Engine | None],
+        generator: Generator | None,
+        fork: Callable[[str | None], Engine],
         *,
         surprise: float,
         alone: bool = False,
         pause: float | None = None,
     ) -> None:
-        self.surprise = surprise  # Bits. Any thread may set it.
+        self.surprise = surprise  # Bits.
         self.is_playing = False
-        self._generator, self._fork = generator, fork
-        self._alone, self._pause = alone, pause
+        self.generator, self._fork = generator, fork
+        self.alone, self.pause = alone, pause
 
         self._held: set[tuple[str | None, int]] = set()
         self._melodies: dict[str | None, deque[NoteOn]] = {}
@@ -79,9 +79,6 @@ class Partner:
                 self._melodies.pop(message.voice, None)
                 if message.cause == "request":
                     return self.start_again(now)
-            case Hello():  # After a failed model, the keys that were down are never released.
-                self._held.clear()
-                return self.start_again(now)
         return []
 
     def play(self, now: float) -> list[Key]:
@@ -102,18 +99,21 @@ class Partner:
 
     def think(self, now: float) -> None:
         """Work out the next note. This is the only slow part, and comes when there is time."""
-        if now >= self._entry - _FORETHOUGHT and (engine := self._fork(self._leader)):
+        if self.generator is None:
+            self._entry = NEVER
+        elif now >= self._entry - _FORETHOUGHT:
+            engine = self._fork(self._leader)
             length = min(max(self._phrase, _FEWEST_NOTES), _MOST_NOTES)
             cue = Cue(
                 engine,
                 list(self._melodies.get(self._leader, ())),
-                start=max(self._entry, now),
+                start=max(self._entry, now, engine.onset),  # A key may be on its way to us.
                 at_once=True,
                 target=lambda _index, _seconds: self.surprise,
-                notes=None if self._alone else length,
+                notes=None if self.alone else length,
             )
             self._entry, self._lateness = NEVER, 0.0
-            self._answer = self._generator.propose(cue)
+            self._answer = self.generator.propose(cue)
         self._next = self._next or next(self._answer, None)
 
     def stop(self, now: float) -> list[Key]:
@@ -123,7 +123,7 @@ class Partner:
     def start_again(self, now: float) -> list[Key]:
         """Drop the phrase and its answer. Alone, it comes back in after a pause."""
         releases, self._phrase = self.stop(now), 0
-        if self._alone and not self._held:
+        if self.alone and not self._held:
             self._entry = now + self._rest()
         return releases
 
@@ -138,8 +138,8 @@ class Partner:
 
     def _rest(self) -> float:
         """How long a silence ends the phrase. A slow player's rests are longer."""
-        if self._pause:
-            return self._pause
+        if self.pause:
+            return self.pause
         recent = list(self._melodies.get(self._leader, ()))[-_PACE_NOTES:]
         usual = median([b.time - a.time for a, b in pairwise(recent)] or [_LONGEST_PAUSE / 3])
         return min(max(_PAUSE_IN_GAPS * usual, _SHORTEST_PAUSE), _LONGEST_PAUSE)

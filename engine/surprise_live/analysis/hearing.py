@@ -1,0 +1,50 @@
+"""One piece, heard from its start by the same objects as in a show."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+
+from surprise_live.ensemble import Ensemble
+from surprise_live.events import Change, Event
+from surprise_live.messages import Message
+from surprise_live.signals.bank import SignalBank
+
+
+class Hearing:
+    """`change` follows a recording's change of settings, and may replace `bank`."""
+
+    def __init__(
+        self,
+        ensemble: Ensemble,
+        bank: SignalBank | None = None,
+        change: Callable[["Hearing", Change], list[Message]] = lambda hearing, change: [],
+    ) -> None:
+        self.ensemble, self.bank, self._change = ensemble, bank, change
+        self.time = 0.0  # Of the latest event.
+
+    def messages(self, events: Iterable[Event], until: float = math.inf) -> Iterator[Message]:
+        """The bank hears each message after the caller, who can first read what went before."""
+        if self.bank:
+            for voice in self.ensemble.voices.values():
+                self.bank.hear(voice.expectation)  # As at the start of a show.
+        for batch in self._batches(events, until):
+            for message in batch:
+                yield message
+                if self.bank:
+                    self.bank.hear(message)
+
+    def signals(self, time: float, voice: str | None) -> dict[str, float] | None:
+        if self.bank is None:
+            return None
+        return self.bank.read(time, voice) if voice in self.bank.graphs else {}
+
+    def _batches(self, events: Iterable[Event], until: float) -> Iterator[list[Message]]:
+        for event in events:
+            if event.arrival > until:
+                break
+            self.time = max(event.time, self.time)
+            if isinstance(event, Change):
+                yield self.ensemble.finish()
+                yield self._change(self, event)
+            else:
+                yield self.ensemble.handle(event)
+        yield self.ensemble.finish() if until == math.inf else self.ensemble.wait(until)
