@@ -154,8 +154,8 @@ def main():
     wider = peers.random_network(128, 384, 128)
     with ExitStack() as stack:
         contenders = [
-            engine_contender(Engine(), after=100),
-            engine_contender(Engine(), after=100_000, label=LATE),
+            engine_contender(Engine(harmony=None), after=100),
+            engine_contender(Engine(harmony=None), after=100_000, label=LATE),
             *(
                 each
                 for size, arrays in networks.items()

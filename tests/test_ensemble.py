@@ -6,7 +6,7 @@ import pytest
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import Control, Forget, NoteOff, NoteOn, Unplug
 from surprise_live.live.settings import resolve
-from surprise_live.messages import Expectation, Key, Note, Pedal, Reset, to_json
+from surprise_live.messages import Chord, Expectation, Key, Note, Pedal, Reset, to_json
 from surprise_live.model.lstm import LstmPredictor
 from tests.support import SCALE
 
@@ -36,7 +36,7 @@ def values(notes):
 
 
 def test_a_key_gives_its_note_then_the_expectation_then_itself():
-    assert list(map(type, hear(ensemble(), tune([60])))) == [Note, Expectation, Key, Key]
+    assert list(map(type, hear(ensemble(), tune([60])))) == [Note, Expectation, Key, Chord, Key]
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,8 @@ def main() -> None:
 
     # Timed once the Transformer's cache and the short-term memory are full.
     contenders = [
-        engine_contender(Engine(file), after=300, label=f": {kind}") for kind, file in files.items()
+        engine_contender(Engine(file, harmony=None), after=300, label=f": {kind}")
+        for kind, file in files.items()
     ]
     section = report.section(
         "LSTM and Transformer",

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from surprise_live.analysis.arrays import Scores, score
     from surprise_live.errors import SurpriseError
-    from surprise_live.messages import Expectation, Note
+    from surprise_live.messages import Chord, Expectation, Key, Note
     from surprise_live.scoring.engine import Engine
 
-__all__ = ["Engine", "Expectation", "Note", "Scores", "SurpriseError", "score"]
+__all__ = ["Chord", "Engine", "Expectation", "Key", "Note", "Scores", "SurpriseError", "score"]
 
 # Imported on first use, so that the command line answers --help without loading numba.
 _HOMES = {
+    "Chord": "messages",
+    "Key": "messages",
     "Engine": "scoring.engine",
     "Expectation": "messages",
     "Note": "messages",

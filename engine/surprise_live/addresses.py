@@ -61,6 +61,7 @@ VOICE_OUT = (
         (_SURPRISAL, _CHORD_ENTROPY, Argument("keys", "i", 1, PITCHES)),
     ),
     Address("/chord/surprisal", "Of that chord", (_SURPRISAL,)),
+    Address("/chord/rarity", "The same, allowing for its size", (_bits("rarity"),)),
     Address("/chord/name", "The harmony that is sounding", (_CHORD_NAME,)),
     Address("/chord/entropy", "Uncertainty about the next chord", (_CHORD_ENTROPY,)),
     Address("/chord/chroma", "That the next chord has each class, from C", (_PROBABILITY,), 12),

@@ -11,6 +11,7 @@ from surprise_live.messages import Message
 from surprise_live.plugins import Predictor
 from surprise_live.scoring import Scoring
 from surprise_live.scoring.engine import Engine
+from surprise_live.scoring.models import harmony_model
 from surprise_live.scoring.voice import Voice
 
 
@@ -31,6 +32,7 @@ class Ensemble:
     ) -> None:
         self.ignored: Counter[str] = Counter()
         self._scoring, self._predictor, self._at_once = scoring, predictor, at_once
+        self._harmony = harmony_model(scoring.harmony)
         self._messages: list[Message] = []
         self._reset_held = False
         self.voices = {name: self._new_voice(name) for name in scoring.voice_names()}
@@ -69,8 +71,11 @@ class Ensemble:
 
     def finish(self) -> list[Message]:
         """The piece is over: send whatever was waiting."""
+        return self.end_chords(math.inf)
+
+    def end_chords(self, time: float) -> list[Message]:
         for voice in self.voices.values():
-            voice.wait(math.inf)
+            voice.end_chord(time)
         return self._collect()
 
     def prepare(self) -> None:
@@ -79,8 +84,9 @@ class Ensemble:
 
     def change(self, time: float, scoring: Scoring, predictor: Predictor) -> list[Message]:
         """Carry on under other settings. A voice that keeps its name and model keeps its memory."""
+        harmony = harmony_model(scoring.harmony)
         for name, voice in self.voices.items():
-            voice.end_chord()
+            voice.end_chord(time)
             if name not in scoring.voice_names():
                 voice.let_go(time)
                 continue
@@ -88,7 +94,9 @@ class Ensemble:
             if predictor is not self._predictor:
                 voice.engine.change_model(predictor)
                 voice.send_expectation()
-        self._scoring, self._predictor = scoring, predictor
+            if harmony is not self._harmony:
+                voice.engine.change_harmony(harmony)
+        self._scoring, self._predictor, self._harmony = scoring, predictor, harmony
         self.voices = {
             name: self.voices.get(name) or self._new_voice(name) for name in scoring.voice_names()
         }
@@ -149,7 +157,9 @@ class Ensemble:
 
     def _new_voice(self, name: str | None) -> Voice:
         silence, all_notes = self._scoring.silence, self._scoring.all_notes
-        engine = Engine(self._predictor, silence=silence, all_notes=all_notes, voice=name)
+        engine = Engine(
+            self._predictor, harmony=self._harmony, silence=silence, all_notes=all_notes, voice=name
+        )
         return Voice(engine, self._send)
 
     def _send(self, message: Message) -> None:

@@ -33,6 +33,7 @@ class Header(msgspec.Struct):
     started: str
     model_hash: str
     scoring: msgspec.Raw  # Decoded only once the version is known to be one that we read.
+    harmony_hash: str | None = None
 
 
 @dataclass
@@ -41,9 +42,12 @@ class Take:
     warnings: set[str]  # Complete once the events have been read.
     scoring: Scoring | None = None  # A recording's own.
     model_hash: str | None = None
+    harmony_hash: str | None = None
 
-    def check_model(self, digest: str) -> None:
-        if self.model_hash not in (None, digest):
+    def check_models(self, melody: str, harmony: str | None) -> None:
+        """Given their digests."""
+        is_other_harmony = harmony is not None and self.harmony_hash not in (None, harmony)
+        if self.model_hash not in (None, melody) or is_other_harmony:
             self.warnings.add("recorded with another model, so the values differ from the show's")
 
     def passage(self, start: float, end: float) -> "Take":
@@ -89,7 +93,7 @@ def _open_recording(data: bytes, keep_drums: bool) -> Take:
         # A show that scored its drums is replayed with them.
         return recorded if keep_drums or scoring.keep_drums else without_drums(recorded)
 
-    return Take(events, warnings, scoring, header.model_hash)
+    return Take(events, warnings, scoring, header.model_hash, header.harmony_hash)
 
 
 def _events(lines: io.BytesIO, warnings: set[str]) -> Iterator[Event]:

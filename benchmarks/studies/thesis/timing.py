@@ -22,7 +22,7 @@ _TAKE_NUMBER = re.compile(r"(_p\d+)?\.mid$")
 def gaps_of(source: MusicFile, model: Ours) -> pd.DataFrame:
     """For each melody gap but the first: its class, the model's bits, and its context."""
     melody = score(source, model=model.model, silence=0)
-    engine, gaps = Engine(model.model, all_notes=True, silence=0), []
+    engine, gaps = Engine(model.model, harmony=None, all_notes=True, silence=0), []
     for pitch, time, velocity in zip(
         melody["pitch"], melody["time"], melody["velocity"], strict=True
     ):

@@ -43,7 +43,7 @@ class Hearing:
                 break
             self.time = max(event.time, self.time)
             if isinstance(event, Change):
-                yield self.ensemble.finish()
+                yield self.ensemble.end_chords(event.time)  # While the old bank is listening.
                 yield self._change(self, event)
             else:
                 yield self.ensemble.handle(event)

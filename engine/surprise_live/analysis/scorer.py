@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
+from msgspec.structs import replace
+
 from surprise_live.analysis.hearing import Hearing
 from surprise_live.analysis.rows import Row, note_rows
 from surprise_live.ensemble import Ensemble
@@ -11,8 +13,8 @@ from surprise_live.events import Change, Event
 from surprise_live.live.settings import Layers
 from surprise_live.messages import Message
 from surprise_live.plugins import Predictor, installed
-from surprise_live.scoring import Scoring
-from surprise_live.scoring.models import Models, load_models
+from surprise_live.scoring import NO_HARMONY, Scoring
+from surprise_live.scoring.models import load_models
 from surprise_live.signals.bank import SignalBank
 from surprise_live.signals.tables import SignalSettings
 from surprise_live.take import Take
@@ -33,14 +35,15 @@ class Scorer:
         self.layers, self.settings = layers, layers.resolve()
         layers.check_tables([*installed("output"), *installed("source")])
         self._given, self._every_signal = predictor, every_signal
-        self.models = self._load(self.settings[Scoring])
-        self.name, self.hash = self.models.name, self.models.predictor.digest[:_HASH_DIGITS]
-        self._unplayed = Ensemble(self.settings[Scoring], *self.models.players)
         wanted = self.settings[SignalSettings]
         # It hears nothing and is never closed, so a listener that saves has nothing to save.
         self.bank = None
         if every_signal or wanted.listen or wanted.signal:
             self.bank = self._widen(SignalBank(self.settings))
+        scoring = self._needed(self.settings[Scoring])
+        self.models = load_models(scoring, predictor)
+        self.name, self.hash = self.models.name, self.models.predictor.digest[:_HASH_DIGITS]
+        self._unplayed = Ensemble(scoring, self.models.predictor)
         self.signal_names = list(self.bank.names) if self.bank else []
         self.labels = self.bank.plan.labels if self.bank else []
 
@@ -50,7 +53,7 @@ class Scorer:
         if take.scoring:
             layers = self.layers.replaying(take.scoring)
             scorer = type(self)(layers, self._given, every_signal=self._every_signal)
-        take.check_model(scorer.models.predictor.digest)
+        take.check_models(*scorer.models.digests)
         return scorer
 
     def start(self) -> Hearing:
@@ -61,11 +64,12 @@ class Scorer:
             nonlocal layers
             layers = layers.following(event.settings)
             settings = layers.resolve()
-            scoring, old = settings[Scoring], hearing.bank
+            scoring, old = self._needed(settings[Scoring]), hearing.bank
             if old and (bank := old.successor(settings)) is not old:
                 hearing.bank = self._widen(bank)
                 bank.take_over(old)
-            return hearing.ensemble.change(event.time, scoring, *self._load(scoring).players)
+            predictor = load_models(scoring, self._given).predictor
+            return hearing.ensemble.change(event.time, scoring, predictor)
 
         return Hearing(self._unplayed.afresh(), self.bank and self.bank.fresh(), change)
 
@@ -83,8 +87,9 @@ class Scorer:
         with self.hearing() as hearing:
             yield from note_rows(hearing, events)
 
-    def _load(self, scoring: Scoring) -> Models:
-        return load_models(scoring, self._given)
+    def _needed(self, scoring: Scoring) -> Scoring:
+        """Melody notes do not depend on the harmony, so it is heard only for the signals."""
+        return scoring if self.bank else replace(scoring, harmony=NO_HARMONY)
 
     def _widen(self, bank: SignalBank) -> SignalBank:
         if self._every_signal:

@@ -10,7 +10,7 @@ from surprise_live.messages import Note
 from surprise_live.midi.reader import MidiFile
 from surprise_live.midi.writer import to_midi_file
 from surprise_live.plugins import Predictor
-from surprise_live.scoring import Scoring
+from surprise_live.scoring import NO_HARMONY, Scoring
 
 _AT_REST = {7: 100, 11: 127, SUSTAIN: 0}  # Volume, expression and the pedal.
 _SHORTEST_HOLD = 0.25  # Seconds, for a last key that the prompt never releases.
@@ -22,7 +22,7 @@ class Prompt:
     def __init__(self, events: Iterable[Event], predictor: Predictor) -> None:
         self.events = list(MidiFile(to_midi_file(_closed(list(events)))).events())
         self.end = self.events[-1].time if self.events else 0.0
-        ensemble = Ensemble(Scoring(), predictor)
+        ensemble = Ensemble(Scoring(harmony=NO_HARMONY), predictor)
         heard = [*chain.from_iterable(map(ensemble.handle, self.events)), *ensemble.finish()]
         final = {note.index: note for note in heard if isinstance(note, Note)}
         self.melody = [NoteOn(note.time, note.pitch, note.velocity) for note in final.values()]

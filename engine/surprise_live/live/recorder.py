@@ -44,14 +44,16 @@ class Recorder(Worker[Event]):
     def __init__(self, path: Path, session: Session) -> None:
         started = datetime.now().astimezone().isoformat(timespec="seconds")
         scoring = msgspec.Raw(msgspec.json.encode(session.settings[Scoring].portable()))
-        digest = session.models.predictor.digest
+        melody, harmony = session.models.digests
         try:
             self._file = path.open("wb")
         except OSError as error:
             raise SurpriseError(f"cannot write {path}: {reason(error)}; choose another") from error
         self._is_on_disk = path.is_file()
         self._synced = 0.0
-        self._write(take.Header(take.FORMAT, take.FORMAT_VERSION, started, digest, scoring))
+        self._write(
+            take.Header(take.FORMAT, take.FORMAT_VERSION, started, melody, scoring, harmony)
+        )
         super().__init__(
             "the recording", session.report, self._write, self._flush, self._file.close
         )

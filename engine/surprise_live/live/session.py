@@ -22,7 +22,8 @@ from surprise_live.live.sections import Presets
 from surprise_live.live.settings import Keys, Layers, no_such_preset
 from surprise_live.mailbox import Mailbox, Worker
 from surprise_live.messages import Hello, Key, Message, Pedal, Pulse, SignalInfo, Status
-from surprise_live.scoring import Scoring
+from surprise_live.model.loading import DEFAULT_MODEL
+from surprise_live.scoring import DEFAULT_HARMONY, NO_HARMONY, Scoring
 from surprise_live.scoring.echoes import Echoes
 from surprise_live.scoring.engine import Engine
 from surprise_live.scoring.models import Models, load_models
@@ -73,7 +74,7 @@ class Session:
         self._latency: float | None = None
         self._signals: dict[str, SignalInfo] = {}
         self._scoring, self.models = settings[Scoring], load_models(settings[Scoring])
-        self._ensemble = Ensemble(self._scoring, *self.models.players, at_once=self.hub.send)
+        self._ensemble = Ensemble(self._scoring, self.models.predictor, at_once=self.hub.send)
         self._inbox: Worker[tuple[Event, float]] = Worker(
             "the model", self.report, lambda item: self._hear(*item), self._keep_time
         )
@@ -256,10 +257,13 @@ class Session:
         return messages
 
     def _fall_back(self, error: Exception) -> None:
-        self.report(f"model {self.models.name} failed: {reason(error)}; playing the bundled model")
+        names = " or ".join(filter(None, [self.models.name, self.models.harmony_name]))
+        self.report(f"the model {names} failed: {reason(error)}; playing the bundled ones")
         held = self._ensemble.abandon(self._settled)
-        self.models = load_models(Scoring())
-        self._ensemble = Ensemble(self._scoring, *self.models.players, at_once=self.hub.send)
+        harmony = DEFAULT_HARMONY if self.models.harmony else NO_HARMONY
+        bundled = replace(self._scoring, model=DEFAULT_MODEL, harmony=harmony)
+        self.models = load_models(bundled)
+        self._ensemble = Ensemble(bundled, self.models.predictor, at_once=self.hub.send)
         self.hub.deliver(held)
         self._greet(self.hub.outlets)
 
@@ -269,7 +273,7 @@ class Session:
             return
         self.models, self._settled = models, max(self.now(), self._settled)
         self._send(
-            lambda: self._ensemble.change(self._settled, self._scoring, *self.models.players)
+            lambda: self._ensemble.change(self._settled, self._scoring, self.models.predictor)
         )
         if self.recorder:
             before, after = old.portable(), self._scoring.portable()

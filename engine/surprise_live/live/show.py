@@ -11,6 +11,7 @@ from typing import Self
 
 from msgspec import structs
 
+from surprise_live.ensemble import Ensemble
 from surprise_live.errors import SurpriseError
 from surprise_live.live import settings_file
 from surprise_live.live.player import Playback
@@ -125,7 +126,7 @@ class Show:
     def play(self, take: Take, name: str) -> Playback:
         """Start a file, under its own settings if it is a recording."""
         self.change(lambda layers: layers.replaying(take.scoring))
-        take.check_model(self.session.models.predictor.digest)
+        take.check_models(*self.session.models.digests)
         return self.session.play(take.events(), name, take.warnings)
 
     def reload(self) -> None:
@@ -152,7 +153,7 @@ class Show:
             self.layers = layers
             return
         is_rescored = is_reload or settings[Scoring] != old[Scoring]
-        models = load_models(settings[Scoring]) if is_rescored else session.models
+        models = _warm_models(settings[Scoring]) if is_rescored else session.models
         bank = self._signals.bank.successor(settings)
         session.settings = settings  # A plugin reads them from its host as it starts.
         try:
@@ -192,7 +193,7 @@ class Show:
         layers.check_tables([name for settings in each for (_, name), _ in wanted(settings)])
         for name, settings in zip(each[0][Presets].preset, each[1:], strict=True):
             try:
-                load_models(settings[Scoring])
+                _warm_models(settings[Scoring])
                 SignalBank(settings)  # Never closed: a listener would save.
             except SurpriseError as error:
                 raise SurpriseError(f"preset.{name}: {error}") from error
@@ -247,3 +248,10 @@ class Show:
     def _speak(self) -> None:
         for notice in self.session.notices.take():
             self._say(notice)
+
+
+def _warm_models(scoring: Scoring) -> Models:
+    """Played once here, so that nothing compiles on the note path."""
+    models = load_models(scoring)
+    Ensemble(scoring, models.predictor)
+    return models

@@ -5,8 +5,6 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.model.information import entropy
-
 
 class HarmonyModel(Protocol):
     """Predicts the next key and the next chord. Subclass it to inherit the optional methods.
@@ -49,7 +47,8 @@ class HarmonyModel(Protocol):
 
     def entropy(self, joins: bool) -> float:
         """Of one row of `probabilities`, in bits."""
-        return entropy(self.probabilities[int(joins)])
+        row = self.probabilities[int(joins)]
+        return float(-(row * np.log2(row)).sum())
 
     def key_up(self, pitch: int, time: float) -> None:
         """Take in a release. It must not change a prediction until the next key goes down."""

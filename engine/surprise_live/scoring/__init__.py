@@ -17,7 +17,7 @@ from surprise_live.midi.decoder import GENERAL_MIDI_DRUMS
 from surprise_live.settings import IS_PATH_OR_NAME, KeyRange, Name, Section, about
 
 SILENCE_SECONDS = 10.0
-NO_HARMONY = "off"
+DEFAULT_HARMONY, NO_HARMONY = "harmony", "off"
 
 
 class Table(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -74,7 +74,7 @@ class Scoring(Selection, frozen=True, kw_only=True):
     model: Annotated[str, IS_PATH_OR_NAME, about("The melody's predictor", "NAME|FILE")] = "lstm"
     harmony: Annotated[
         str, IS_PATH_OR_NAME, about("The model of every key and chord", f"NAME|FILE|{NO_HARMONY}")
-    ] = NO_HARMONY
+    ] = DEFAULT_HARMONY
     silence: Annotated[
         float, Meta(ge=0, le=1e9), about("Reset after this long; 0 is never", "SECONDS")
     ] = SILENCE_SECONDS

@@ -7,13 +7,16 @@ from operator import index as integer
 from typing import Self
 
 from surprise_live.events import PITCHES
-from surprise_live.messages import Expectation, Key, Note
-from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
+from surprise_live.messages import Chord, Expectation, Key, Note
+from surprise_live.model.loading import DEFAULT_MODEL
 from surprise_live.plugins import Predictor
-from surprise_live.scoring import SILENCE_SECONDS
-from surprise_live.scoring.chords import Chords
+from surprise_live.plugins.harmony import HarmonyModel
+from surprise_live.scoring import DEFAULT_HARMONY, SILENCE_SECONDS
+from surprise_live.scoring.chords import CHORD_SECONDS, Chords
+from surprise_live.scoring.harmony import Harmony, HarmonyExpectation
 from surprise_live.scoring.melody.scorer import MelodyScorer
 from surprise_live.scoring.melody.tracker import Tracker, Verdict
+from surprise_live.scoring.models import harmony_model, melody_model
 
 _LONG_AGO = -1e300  # Finite, so that one comparison also refuses a time of minus infinity.
 
@@ -22,17 +25,25 @@ class Engine:
     """Listens to one player. Use it from one thread at a time.
 
     The work for a note comes in three parts, so that a caller can send each answer before the next
-    part starts: `note_on` looks the note up, `expectation` runs the model, and `prepare` does what
-    can be done ahead of the next note. Skipping a part only defers it; the values are the same.
+    part starts: `note_on` looks the note up, `expectation` runs the melody's model, and `prepare`
+    runs the harmony's and does what can be done ahead of the next note. Skipping a part only
+    defers it; the values are the same.
 
-    `model` is a predictor, its name, or a model file. After `silence` seconds with no key down,
-    the Engine forgets what it heard; 0 or None means never. With `all_notes`, every note counts as
-    melody. `voice` labels the results.
+    `model` is a predictor, its name, or a model file, and `harmony` likewise, or "off". After
+    `silence` seconds with no key down, the Engine forgets what it heard; 0 or None means never.
+    With `all_notes`, every note counts as melody. `voice` labels the results.
+
+    >>> engine = Engine()
+    >>> notes = [engine.note_on(pitch, time=0.0) for pitch in (48, 55, 64)]
+    >>> engine.key.pitch, engine.end_chord().name
+    (64, 'C')
     """
 
     key: Key | None  # The last key that went down, melody or not.
     onset: float  # When it did.
+    chord: Chord | None  # The last that is known to be complete.
     is_in_doubt: bool  # Whether the last melody note may well be replaced.
+    _unheard: Key | None  # Looked up, but not yet given to the harmony model.
     _activity: float  # When a key last went down or up.
     _has_older_key_down: bool  # One from before the latest chord.
 
@@ -40,6 +51,7 @@ class Engine:
         self,
         model: str | os.PathLike[str] | Predictor | None = None,
         *,
+        harmony: str | os.PathLike[str] | HarmonyModel | None = DEFAULT_HARMONY,
         silence: float | None = SILENCE_SECONDS,
         all_notes: bool = False,
         voice: str | None = None,
@@ -47,10 +59,13 @@ class Engine:
         if silence is not None and not silence >= 0:
             raise ValueError(f"silence must be 0 seconds or more, not {silence}")
         if model is None or isinstance(model, str | os.PathLike):
-            model = load_predictor(os.fspath(model or DEFAULT_MODEL))
+            model = melody_model(model or DEFAULT_MODEL)
+        if isinstance(harmony, str | os.PathLike):
+            harmony = harmony_model(harmony)
         self.voice, self.silence, self.all_notes = voice, silence, all_notes
         self._melody = MelodyScorer(model, voice)
-        self._pedal = self._releases_keys = False
+        self._harmony = Harmony(harmony, voice) if harmony else None
+        self._pedal = self._is_chord_open = self._releases_keys = False
         self._warm_up()
 
     def note_on(self, pitch: int, time: float, velocity: int = 80) -> Note | None:
@@ -69,8 +84,13 @@ class Engine:
         joins = self._chords.strike(pitch, time)
         self._has_older_key_down = (self._has_older_key_down or not joins) and bool(self._held)
         self._held.add(pitch)
-        self.onset = self._activity = time
-        self.key = Key(time, pitch, velocity, self.voice, joins=joins)
+        key = Key(time, pitch, velocity, self.voice, joins=joins)
+        if harmony := self._caught_up_harmony():
+            if not joins:
+                self._score_chord(time)
+            key.surprisal, key.entropy = harmony.look_up(pitch, joins)
+            self._unheard, self._is_chord_open = key, True
+        self.key, self.onset, self._activity = key, time, time
         if self.all_notes:
             self.is_in_doubt = False
             return self._melody.score(pitch, time, velocity, is_final=True)
@@ -92,6 +112,8 @@ class Engine:
             self._held.remove(pitch)
             self._activity, self._releases_keys = max(self._activity, time), True
             self._chords.lift(pitch)
+            if harmony := self._harmony_at(time):
+                harmony.key_up(pitch, time)
             self._tracker.key_up(pitch, time)
             if pitch == self._melody.sounding:
                 self._melody.end_note(time)
@@ -101,10 +123,17 @@ class Engine:
         """The sustain pedal going down or up."""
         self._pedal = down
         self._tracker.pedal(down, time)
+        if harmony := self._harmony_at(time):
+            harmony.pedal(down, time)
 
-    def end_chord(self) -> None:
-        """Let no further key join the latest chord."""
+    def end_chord(self, time: float = math.inf) -> Chord | None:
+        """Let no further key join the latest chord, from `time` at the latest, and score it.
+
+        A later key or release does this itself, and leaves the result in `chord`.
+        """
         self._chords.close()
+        self._score_chord(time)
+        return self.chord
 
     def set_beat(self, seconds: float) -> None:
         """The length of a beat, for models that count in beats. The bundled one needs none."""
@@ -124,9 +153,16 @@ class Engine:
         """What the last melody note was scored against."""
         return self._melody.prior
 
+    @property
+    def next_harmony(self) -> HarmonyExpectation | None:
+        """What is expected after `chord`, or None with harmony off."""
+        return self._harmony.expectation if self._harmony else None
+
     def prepare(self) -> None:
         """Do now the part of the next note's work that does not depend on it."""
         self._melody.prepare(may_undo=not self.all_notes)
+        if harmony := self._caught_up_harmony():
+            harmony.prepare()
 
     def lapse(self, time: float) -> bool:
         """Forget what was heard if the silence up to `time` is long enough, and say if it was.
@@ -153,15 +189,49 @@ class Engine:
         index, self._melody = self._melody.index, MelodyScorer(model, self.voice)
         self._melody.index = index
 
-    def fork(self) -> Self:
-        """An independent Engine in the same state, for asking "what if"."""
+    def change_harmony(self, model: HarmonyModel | None) -> None:
+        """Likewise, for the harmony."""
+        self._harmony = Harmony(model, self.voice) if model else None
+        self._forget_harmony()
+
+    def fork(self, *, harmony: bool = True) -> Self:
+        """An independent Engine in the same state, for asking "what if".
+
+        Without `harmony` it scores the melody alone, and is much quicker.
+        """
         twin = copy.copy(self)
+        twin._harmony = self._harmony.fork() if harmony and self._harmony else None
         twin._melody, twin._tracker = self._melody.fork(), self._tracker.fork()
         twin._chords, twin._held = self._chords.fork(), self._held.copy()
         return twin
 
+    def _caught_up_harmony(self) -> Harmony | None:
+        if self._harmony and (key := self._unheard):
+            self._unheard = None
+            self._harmony.key_down(key.pitch, key.time, key.velocity, key.joins)
+        return self._harmony
+
+    def _harmony_at(self, time: float) -> Harmony | None:
+        """A chord is named by what sounded as it ended, so it is scored before later changes."""
+        if time > self.onset + CHORD_SECONDS:
+            self._score_chord(time)
+        return self._caught_up_harmony()
+
+    def _score_chord(self, time: float) -> None:
+        if self._is_chord_open and (harmony := self._caught_up_harmony()):
+            complete = min(max(time, self.onset), self.onset + CHORD_SECONDS)
+            self.chord, self._is_chord_open = harmony.close_chord(complete), False
+
+    def _forget_harmony(self) -> None:
+        self.chord = self._unheard = None
+        self._is_chord_open = False
+        if self._harmony:
+            self._harmony.reset()
+            self._harmony.pedal(self._pedal, max(self._activity, 0))
+
     def _forget(self) -> None:
         self._melody.forget()
+        self._forget_harmony()
         self._tracker, self._chords = Tracker(pedal=self._pedal), Chords()
         self._held: set[int] = set()
         self._has_older_key_down = self.is_in_doubt = False

@@ -13,7 +13,7 @@ from surprise_live.events import (
     NoteOff,
     NoteOn,
 )
-from surprise_live.messages import Key, Message, Note, Pedal, Reset
+from surprise_live.messages import Chord, Key, Message, Note, Pedal, Reset
 from surprise_live.scoring.chords import CHORD_SECONDS
 from surprise_live.scoring.echoes import is_double
 from surprise_live.scoring.engine import Engine
@@ -36,6 +36,7 @@ class Voice:
         self._pedals: set[_Wire] = set()
         self._struck: dict[int, NoteOn] = {}  # The last key of each pitch.
         self._restruck: set[int] = set()  # Pitches whose last key was down already.
+        self._chord: Chord | None = None  # The last one sent.
         self._doubtful: Note | None = None
         self._doubt_due = self._chord_due = math.inf
 
@@ -62,6 +63,7 @@ class Voice:
                 self._send(self.expectation)
         elif not engine.key.joins:
             self._end_doubt()
+        self._send_chord()
         if note:
             if self._doubtful:  # Nobody has heard of the note that this one replaces.
                 note.replaces = self._doubtful.replaces
@@ -119,7 +121,7 @@ class Voice:
             self._send(Pedal(time, False, self.engine.voice))
 
     def reset(self, time: float) -> None:
-        self.end_chord()
+        self.end_chord(time)
         self.engine.reset()
         self._restart(self._advance(time), "request")
 
@@ -130,10 +132,11 @@ class Voice:
         elif time >= self._doubt_due:
             self._end_doubt()
 
-    def end_chord(self) -> None:
+    def end_chord(self, time: float = math.inf) -> None:
         self._end_doubt()
         self._chord_due = math.inf
-        self.engine.end_chord()
+        self.engine.end_chord(time)
+        self._send_chord()
 
     def notice_silence(self, time: float) -> None:
         """Announce a reset by silence while it lasts, and not only at the next key."""
@@ -145,6 +148,11 @@ class Voice:
         if self.engine.expectation is not self.expectation:
             self.expectation = self.engine.expectation
             self._send(self.expectation)
+
+    def _send_chord(self) -> None:
+        if self.engine.chord and self.engine.chord is not self._chord:
+            self._chord = self.engine.chord
+            self._send(self._chord)
 
     def _end_doubt(self) -> None:
         if self._doubtful:

@@ -11,7 +11,7 @@ from surprise_live.training.corpus import Melody
 
 def played_bits(predictor: Predictor, melodies: Iterable[Melody]) -> float:
     """The mean over melodies of their mean surprisal, as training reports it."""
-    engine, means = Engine(predictor, silence=None, all_notes=True), []
+    engine, means = Engine(predictor, harmony=None, silence=None, all_notes=True), []
     for melody in melodies:
         engine.reset()
         notes = map(engine.note_on, melody.pitches.tolist(), melody.times.tolist())

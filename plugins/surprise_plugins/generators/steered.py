@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surprise_live import Engine
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
 from surprise_live.generation import Cue, Generator, Manner, Proposal
-from surprise_live import Engine
 from surprise_live.scoring.melody.rules import REST_SECONDS
 from surprise_plugins.generators.leaning import Leaning
 from surprise_plugins.generators.metre import GAPS, OCTAVES, PULSE, Floats, Metre, pulse_of
@@ -111,7 +111,7 @@ class _Search:
         usual = leaning.pulse if leaning else _USUAL_PULSE
         pulse = 30 / manner.tempo if manner.tempo else pulse_of(onsets) or usual
         self._metre = metre = Metre.of(onsets, pulse)
-        engine = cue.engine.fork()
+        engine = cue.engine.fork(harmony=False)
         clear = _make_way(engine, cue.start)
         self._first_tick, self._start = 0, clear
         if heard and not cue.at_once:

@@ -118,6 +118,7 @@ class Osc(Output):
         send, to = self._send, _packers(chord.voice)
         send(to["/chord"](chord.surprisal, chord.entropy, len(chord.pitches)))
         send(to["/chord/surprisal"](chord.surprisal))
+        send(to["/chord/rarity"](chord.rarity))
         send(to["/chord/name"](chord.name))
         send(to["/chord/entropy"](chord.next_entropy))
         send(to["/chord/chroma"](*chord.next_chroma.tolist()))
