@@ -68,4 +68,5 @@ def replay(new_page, address):
 
 
 def _is_expected(text):
-    return text.startswith("WebSocket connection to") or "willReadFrequently" in text
+    harmless = ("WebSocket connection to", "willReadFrequently", "AudioContext was not allowed")
+    return any(words in text for words in harmless)

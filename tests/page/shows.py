@@ -12,15 +12,27 @@ from surprise_live.events import NoteOff, NoteOn
 from surprise_live.messages import PROTOCOL_VERSION, Hello, to_json
 from surprise_live.model.loading import load_predictor
 from surprise_live.scoring import Scoring, VoiceRule
+from tests.support import eventually
+
+SMALL = {"width": 400, "height": 225}
+WRONG_NOTE = [*6 * [60, 62, 64, 62], 73]  # A tune whose last note nobody expects.
+
+# Without a GPU, full speed would take a whole core.
+SLOW_FRAMES = "window.requestAnimationFrame = (draw) => setTimeout(draw, 250)"
 
 
 def plain(message):
     return json.loads(to_json(message))
 
 
-def greeting(*state, voices=()):
+def greeting(*state, voices=(), signals=None):
+    """`signals` gives each name its (low, high), or None for a label."""
     hello = plain(Hello(PROTOCOL_VERSION, "0", "lstm", "", list(voices), can_play=True))
-    return [(0, hello | {"state": list(state)})]
+    declared = {
+        name: dict(zip(("low", "high"), span or (0, 1), strict=True), about="", is_label=not span)
+        for name, span in (signals or {}).items()
+    }
+    return [(0, hello | {"state": list(state), "signals": declared})]
 
 
 def performance(notes, voice=None, **options):
@@ -47,10 +59,20 @@ def tell(page, messages, seconds=1):
     page.evaluate("([timed, s]) => (replay.load(timed), replay.run(s, 5))", [messages, seconds])
 
 
-def pixels(page):
-    """The main canvas, as rows of RGBA."""
-    address = page.evaluate("document.querySelector('canvas').toDataURL()")
+def shows(page, selector, text):
+    eventually(lambda: text in page.text_content(selector))
+
+
+def pixels(page, canvas="canvas"):
+    """A canvas, as rows of RGBA."""
+    address = page.locator(canvas).first.evaluate("(canvas) => canvas.toDataURL()")
     return decode(base64.b64decode(address.partition(",")[2]))
+
+
+def warmth(image):
+    """Which pixels have the colour of a surprise."""
+    red, _, blue, alpha = np.moveaxis(image, 2, 0)
+    return (red > blue + 40) & (alpha > 40)
 
 
 def decode(png):
@@ -60,3 +82,24 @@ def decode(png):
 def count(image, colour):
     """How many solid pixels are of about this colour."""
     return int((np.abs(image - [*colour, 255]).max(axis=2) < 8).sum())
+
+
+def writing(page):
+    """Runs a frame, and gives each text drawn on a canvas, with its box and the canvas's size."""
+    return page.evaluate("""() => {
+        const { prototype } = CanvasRenderingContext2D;
+        const { fillText } = prototype;
+        const found = [];
+        prototype.fillText = function (text, x, y) {
+            fillText.call(this, text, x, y);
+            const reach = this.measureText(text);
+            const { id, clientWidth: width, clientHeight: height } = this.canvas;
+            const left = x - reach.actualBoundingBoxLeft, right = x + reach.actualBoundingBoxRight;
+            const top = y - reach.actualBoundingBoxAscent;
+            const bottom = y + reach.actualBoundingBoxDescent;
+            if (this.globalAlpha) found.push({ text, id, left, right, top, bottom, width, height });
+        };
+        replay.run(0.1, 10);
+        prototype.fillText = fillText;
+        return found;
+    }""")

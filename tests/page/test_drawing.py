@@ -2,14 +2,14 @@
 
 import random
 
-import numpy as np
 import pytest
 
-from benchmarks.browser import SCENES, VIEWS, weigh
+from benchmarks.browser import VIEWS, weigh
 from surprise_live.messages import Status
 from tests.page.shows import (
+    SMALL,
+    WRONG_NOTE,
     count,
-    decode,
     greeting,
     performance,
     pixels,
@@ -17,27 +17,22 @@ from tests.page.shows import (
     signals,
     tell,
     together,
+    warmth,
+    writing,
 )
-from tests.support import SCALE, line
+from tests.support import line
 
-SMALL = {"width": 400, "height": 225}
 MARKUP = "<img src=x onerror=alert(1)>"
 DUET_GREEN = (214, 255, 140)
 
 
-def warmth(image):
-    red, _, blue, alpha = np.moveaxis(image, 2, 0)
-    return int(((red > blue + 40) & (alpha > 40)).sum())
-
-
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_wrong_note_lights_every_view_and_memory_stays_flat(replay, view):
-    tune = 3 * [60, 62, 64, 62]
-    show = performance(line([*tune * 2, 73]))
+    show = performance(line(WRONG_NOTE))
     page = replay(greeting() + show, VIEWS[view], seconds=9.5, width=400, height=400)
-    before = warmth(pixels(page))
+    before = warmth(pixels(page)).sum()
     page.evaluate("replay.run(0.7, 5)")
-    assert warmth(pixels(page)) > 2 * before + 100
+    assert warmth(pixels(page)).sum() > 2 * before + 100
 
     pitches = random.Random(0).choices(range(128), k=100)
     tell(page, together(performance(line(pitches, 0.03)), signals(1, envelope=1, tonic=2)))
@@ -47,18 +42,6 @@ def test_a_wrong_note_lights_every_view_and_memory_stays_flat(replay, view):
     later_heap, later_nodes = weigh(page)
     assert later_heap - heap < 500_000
     assert later_nodes - nodes < 20
-
-
-def test_every_scene_can_be_seen_through(replay):
-    show = greeting() + performance(line(SCALE))
-    page = replay(show, "?transparent", seconds=3, **SMALL)
-    for number, scene in enumerate(SCENES, 1):
-        page.keyboard.press(str(number))
-        page.evaluate("replay.run(0.1, 5)")
-        assert page.url.endswith(f"scene={scene}")
-        alpha = decode(page.screenshot(omit_background=True))[..., 3]
-        assert (alpha < 8).mean() > 0.25
-        assert alpha.max() > 200
 
 
 def test_a_replaced_note_leaves_no_trace_in_the_curves(replay):
@@ -71,13 +54,14 @@ def test_a_replaced_note_leaves_no_trace_in_the_curves(replay):
 
 
 def test_meters_take_any_signal_and_the_key_is_named_and_colours_the_roll(replay):
-    page = replay(greeting() + signals(0, level=0.25))
-    assert page.is_hidden("#tonality")
+    chroma = {f"chroma_{pitch_class}": 0.5 for pitch_class in range(12)}
+    values = {"level": 0.25, "my_tempo": 132.4, "slope": -3, "unknown": None}
+    labels = {"tonic": 6, "mode": 0, "category": 17, "scale_degree": 7}
+    declared = dict.fromkeys(values | chroma, (0, 1)) | dict.fromkeys(labels)
+    page = replay(greeting(signals=declared))
     uncoloured = pixels(page)
 
-    chroma = {f"chroma_{pitch_class}": 0.5 for pitch_class in range(12)}
-    values = {"level": 0.25, "my_tempo": 132.4, "slope": -3, "unknown": None, "category": 17}
-    tell(page, signals(0, tonic=6, mode=0, **values, **chroma))
+    tell(page, signals(0, **values, **labels, **chroma))
     assert page.text_content("#key") == "F♯ minor"
     assert page.locator(".meter").all_text_contents() == [
         "level0.25",
@@ -85,9 +69,20 @@ def test_meters_take_any_signal_and_the_key_is_named_and_colours_the_roll(replay
         "slope-3.00",
         "unknown–",  # noqa: RUF001
         "category17",
+        "scale degree5",
     ]
     assert page.locator("#chroma i").count() == 12
     assert (pixels(page) != uncoloured).any(axis=2).mean() > 0.3
+
+
+def test_meters_keep_their_places_and_scales_as_values_come_and_go(replay):
+    page = replay(greeting(signals={"tonic": None, "roughness": (0, 1), "tempo": (40, 200)}))
+    tempo = page.locator(".meter", has_text="tempo")
+    place = tempo.bounding_box()
+    for others in ({}, {"roughness": 0.5, "tonic": 2}, {}):
+        tell(page, signals(0, **others, tempo=80), 0.2)
+        assert tempo.bounding_box() == place
+        assert "scaleX(0.25)" in tempo.locator("i").get_attribute("style")
 
 
 def test_status_is_shown_and_names_stay_text(replay):
@@ -98,14 +93,51 @@ def test_status_is_shown_and_names_stay_text(replay):
         "oh",
         "Waiting for nord",
         "Dropped 3: osc",
-        "Model: lstm",
-        f"Inputs: {MARKUP}",
+        f"Listening to {MARKUP}",
         f"Notes from {MARKUP}: 2",
         "Ignored 1,200: drums",
+        "Model: lstm",
         "Latency: 0.20 ms",
     ]
     assert page.text_content("#odds").startswith(f"{MARKUP}: C4")
     assert page.locator("img").count() == 1  # The logo.
+
+
+def test_status_is_worded_for_a_musician(replay):
+    status = Status(
+        inputs=["osc"],
+        arrived={"websocket": 2, "osc": 3},
+        ignored={"refused WebSocket command": 1, "WebSocket from another origin": 1},
+        dropped={"frozen WebSocket clients": 1, "the websocket output": 1},
+        problems=["a WebSocket client vanished without closing"],
+    )
+    lines = replay(greeting(plain(status))).locator("#status li").all_text_contents()
+    assert {"Listening to OSC", "Notes from the page: 2", "Notes from OSC: 3"} < set(lines)
+    assert "socket" not in " ".join(lines).lower()
+
+
+def test_a_quiet_program_is_live_and_one_without_a_pulse_is_not(replay):
+    pulses = [(second, {"type": "pulse", "time": second}) for second in range(1, 6)]
+    page = replay(greeting() + pulses, seconds=6, **SMALL)
+    assert page.text_content("#connection") == "Live"
+    page.evaluate("replay.run(3, 1)")
+    assert page.text_content("#connection") == "Not responding"
+    tell(page, pulses[:1])
+    assert page.text_content("#connection") == "Live"
+
+
+def test_choosing_a_voice_brings_its_curves_and_labels_and_keeps_the_focus(replay):
+    both = together(performance(line([60, 62, 73]), "lead"), performance(line([40, 41]), "bass"))
+    show = greeting(voices=["lead", "bass"]) + both
+    page, bass = replay(show), replay(show, "?voice=bass")
+    assert "C♯5" in str(writing(page))
+    page.focus("#voice")
+    for _ in range(2):
+        page.keyboard.press("ArrowDown")
+    assert page.locator("#voice:focus").input_value() == "bass"
+    assert "C♯5" not in str(writing(page))
+    bass.evaluate("replay.run(0.1, 10), replay.run(0.1, 10)")
+    assert (pixels(page, "#curves") == pixels(bass, "#curves")).all()
 
 
 def test_the_figures_stay_with_one_voice_until_it_rests_or_another_is_chosen(replay):
@@ -130,10 +162,3 @@ def test_the_duet_gets_a_slider_and_notes_of_its_own(replay):
     assert count(pixels(page), DUET_GREEN) > 20
     page.fill("#target", "6")
     assert page.evaluate("replay.sent") == [{"type": "set", "name": "surprise", "value": 6}]
-
-
-def test_a_mistake_in_the_address_is_explained_and_the_show_goes_on(replay):
-    page = replay(greeting(), "?scene=lasers", **SMALL)
-    assert page.text_content("#notice") == f"scene=lasers is unknown; choose {', '.join(SCENES)}"
-    assert pixels(page).any()
-    assert decode(page.screenshot(omit_background=True))[..., 3].min() == 255

@@ -1,14 +1,13 @@
 """The page against the running command, in real time."""
 
+import signal
+
 import pytest
 
-from tests.page.shows import count, pixels
+from tests.page.shows import SLOW_FRAMES, count, pixels, shows
 from tests.support import SCALE, eventually, line, receive, write_midi
 
 GOLD = (255, 236, 160)
-
-# Without a GPU, full speed would take a whole core.
-SLOW_FRAMES = "window.requestAnimationFrame = (draw) => setTimeout(draw, 250)"
 
 # Listens at the end of whatever the page connects to the speakers.
 EAVESDROP = """
@@ -25,10 +24,6 @@ EAVESDROP = """
         return decibels[Math.round((hertz * ear.fftSize) / ear.context.sampleRate)] > -50;
     };
 """
-
-
-def shows(page, selector, text):
-    eventually(lambda: text in page.text_content(selector))
 
 
 def next_key(client):
@@ -122,6 +117,7 @@ def test_a_dropped_file_plays_on_a_silent_stage_and_a_bad_one_is_explained(start
         assert [receive(client, "note")["pitch"] for _ in SCALE] == SCALE
     drop("<b>huge</b>.mid", padding=5 << 20)
     shows(page, "#notice", "<b>huge</b>.mid is over 4 MB")
+    assert not page.inner_text("#notice")  # The audience is not told.
     drop("letter.txt", b"Dear Ludwig")
     shows(page, "#notice", "MIDI")
     assert page.text_content("#connection") == "Live"
@@ -136,7 +132,7 @@ def test_it_joins_a_show_in_progress_and_outlives_the_server(start, visit):
         page = visit(server)
         shows(page, "#surprisal", f"{note['surprisal']:.1f}")
         page.wait_for_selector(".key.down[data-pitch='64']")
-        shows(page, "#status", "Notes from websocket: 1")
+        shows(page, "#status", "Notes from the page: 1")
         server.process.kill()
     shows(page, "#connection", "Reconnecting")
     page.wait_for_selector(".key.down", state="detached")
@@ -146,6 +142,50 @@ def test_it_joins_a_show_in_progress_and_outlives_the_server(start, visit):
     shows(page, "#connection", "Live")
     page.keyboard.press("g")
     shows(page, "#odds", "G4")
+
+
+def test_a_page_opened_after_a_reset_shows_no_note(start, visit):
+    server = start()
+    with server.connect() as client:
+        for command in ('"note", "pitch": 64', '"note", "pitch": 64, "velocity": 0', '"reset"'):
+            client.send(f'{{"type": {command}}}')
+        receive(client, "reset")
+        page = visit(server)
+        shows(page, "#likeliest", "Expecting")
+        assert page.text_content("#odds") == "No note yet"
+
+
+@pytest.mark.parametrize("options", [[], ["--loop"]])
+def test_stop_leaves_the_demo_quiet_and_ready_to_play(start, visit, options):
+    server = start("demo", "--speed", 0.25, *options)
+    page = visit(server)
+    shows(page, "#playing", "Playing")
+    page.click("#stop")
+    page.wait_for_selector("#playing:empty", state="attached")
+    with server.connect() as client:
+        for _ in range(2):
+            receive(client, "pulse")
+        assert not page.text_content("#playing")
+        page.keyboard.press("u")
+        assert next_key(client) == (70, True)
+
+
+def test_a_file_is_named_while_it_plays_and_its_warning_goes_with_it(start, visit, tmp_path):
+    server = start()
+    page = visit(server)
+    page.set_input_files("#file", write_midi(tmp_path / "drums.mid", line(SCALE), channel=9))
+    shows(page, "#status", "drums.mid")
+    assert "drum" in page.text_content("#status .warning").replace("drums.mid", "")
+
+    page.set_input_files("#file", write_midi(tmp_path / "<i>long.mid", [(50, 0, 600)]))
+    shows(page, "#playing", "Playing <i>long.mid")
+    assert "drums.mid" not in page.text_content("#status")
+
+    server.process.send_signal(signal.SIGSTOP)
+    shows(page, "#connection", "Not responding")
+    server.process.send_signal(signal.SIGCONT)
+    shows(page, "#connection", "Live")
+    assert page.text_content("#playing") == "Playing <i>long.mid"
 
 
 def test_the_token_goes_with_the_socket_and_nothing_else_leaves(new_page, address):

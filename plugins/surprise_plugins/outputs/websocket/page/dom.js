@@ -1,7 +1,6 @@
 // Text reaches the page only through textContent, so a name from outside can never be markup.
 
-const NOTICE_MS = 7000;
-let noticeTimer;
+const MOST_NOTICES = 12;
 
 export const find = (id) => document.getElementById(id);
 
@@ -14,10 +13,12 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** The style sheet times a notice, so that it waits for as long as it is out of sight. */
 export function notify(text) {
-  const notice = find("notice");
-  notice.textContent = text;
-  notice.hidden = false;
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => (notice.hidden = true), NOTICE_MS);
+  const board = find("notice");
+  const notice = element("p", "", text);
+  notice.onanimationend = () => notice.remove();
+  [...board.children].find(({ textContent }) => textContent === text)?.remove();
+  board.append(notice);
+  if (board.children.length > MOST_NOTICES) board.firstChild.remove();
 }

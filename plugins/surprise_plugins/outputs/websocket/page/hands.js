@@ -7,9 +7,12 @@ const FILE_MEGABYTES = 4;
 const VELOCITY = 84;
 
 // Keys go by position, so the piano keeps its shape on any keyboard layout.
-export const LETTERS = [..."AWSEDFTGYHUJKOLP;"];
-const CODES = LETTERS.map((letter) => (letter === ";" ? "Semicolon" : `Key${letter}`));
+export const LETTERS = [..."awsedftgyhujkolp;"];
+const CODES = LETTERS.map((letter) =>
+  letter === ";" ? "Semicolon" : `Key${letter.toUpperCase()}`,
+);
 const OCTAVE_CODES = { KeyZ: -1, KeyX: 1 };
+const FIELDS = "textarea, input:not([type=range])"; // These keep their keys.
 
 export class Hands {
   base = 60; // The pitch of the first letter.
@@ -22,15 +25,8 @@ export class Hands {
     this.#connection = connection;
     this.#sound = sound;
     addEventListener("keydown", (event) => this.#keyDown(event));
-    addEventListener("keyup", ({ code, key }) => {
-      if (key === "Meta")
-        this.#liftAll(); // macOS reports no other release while it is down.
-      else if (code === "Space") this.#pedal(false);
-      else this.lift(code);
-    });
+    addEventListener("keyup", (event) => this.#keyUp(event));
     addEventListener("blur", () => this.#liftAll());
-    // Otherwise a button that was clicked would keep the space bar from the pedal.
-    addEventListener("click", ({ detail, target }) => detail && target.closest("button")?.blur());
     this.#acceptDrops();
   }
 
@@ -64,23 +60,33 @@ export class Hands {
     if (!this.#connection.isOpen) return notify("Not connected; start surprise-live and try again");
     this.#sound.invite();
     try {
-      this.send(await file.arrayBuffer());
-      notify(`Playing ${file.name}`);
+      const content = await file.arrayBuffer();
+      this.send({ type: "play", name: file.name });
+      this.send(content);
     } catch {
       notify(`Cannot read ${file.name}; choose one MIDI file`);
     }
   }
 
+  /** Space is the pedal wherever the focus is, so that it can never press Reset. Enter presses. */
   #keyDown(event) {
     const { code, target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const isPedal = code === "Space" && !target.matches("button, select");
+    if (event.ctrlKey || event.metaKey || event.altKey || target.matches(FIELDS)) return;
+    const isPedal = code === "Space";
     if (!isPedal && !CODES.includes(code) && !(code in OCTAVE_CODES)) return;
     event.preventDefault();
     if (event.repeat) return;
     if (isPedal) this.#pedal(true);
     else if (code in OCTAVE_CODES) this.shift(OCTAVE_CODES[code]);
     else this.press(code, this.base + CODES.indexOf(code));
+  }
+
+  #keyUp(event) {
+    // macOS reports no other release while Meta is down.
+    if (event.key === "Meta") return this.#liftAll();
+    if (event.code !== "Space") return this.lift(event.code);
+    if (this.#isPedalDown) event.preventDefault(); // A button is pressed on release.
+    this.#pedal(false);
   }
 
   #pedal(down) {

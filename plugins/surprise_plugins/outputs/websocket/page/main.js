@@ -17,6 +17,7 @@ document.body.prepend(find(`${options.view}-view`).content);
 
 const show = new Show(options);
 const sound = new Sound(find("sound"), options.sound);
+let link = "Connecting";
 const connection = new Connection(options.token, {
   onMessage(message) {
     show.follow(message, seconds());
@@ -27,30 +28,32 @@ const connection = new Connection(options.token, {
   onLoss() {
     show.interrupt(seconds());
     sound.releaseAll();
-    showConnection("Reconnecting");
+    link = "Reconnecting";
   },
 });
 const hands = new Hands(connection, sound);
 const view = new (options.view === "stage" ? StageView : AnalysisView)(show, hands, options);
 
 function welcome({ can_play, voices }) {
-  showConnection(can_play ? "Live" : "Watching");
+  link = can_play ? "Live" : "Watching";
   if (options.voice !== null && !voices.includes(options.voice)) {
     notify(`There is no voice named ${options.voice}; following whichever plays`);
   }
 }
 
-function showConnection(state) {
+function showConnection() {
+  const state = connection.isOpen && show.hello && !show.isResponding ? "Not responding" : link;
+  if (state === find("connection").dataset.state) return;
   setText(find("connection"), state);
   find("connection").dataset.state = state;
-  for (const control of document.querySelectorAll(".plays")) control.disabled = state !== "Live";
+  for (const control of document.querySelectorAll(".plays")) control.disabled = link !== "Live";
 }
 
 function frame() {
   requestAnimationFrame(frame); // First, so that one bad frame cannot end the show.
   show.advance(seconds());
+  showConnection();
   view.draw();
 }
 
-showConnection("Connecting");
 requestAnimationFrame(frame);

@@ -1,57 +1,72 @@
-// What the address asks for. A mistake is reported and gets the default, so the page still runs.
+// What the address asks for. Every mistake is reported, and the page still runs.
 
 import { SCENES } from "./stage/scenes.js";
 
-export function readOptions(search, complain) {
-  const query = new URLSearchParams(search);
+const SYNONYMS = { "": "on", 1: "on", true: "on", yes: "on", 0: "off", false: "off", no: "off" };
 
-  function choose(name, choices, fallback = choices[0]) {
-    const value = query.get(name)?.toLowerCase();
-    if (choices.includes(value)) return value;
-    if (query.has(name)) complain(`${name}=${value} is unknown; choose ${choices.join(", ")}`);
-    return fallback;
+export function readOptions(search, complain) {
+  const query = [...new URLSearchParams(search)].map(([name, text]) => [name.toLowerCase(), text]);
+  const mistakes = [];
+
+  /** What `parse` makes of an option. Undefined if it is absent, and null if it is mistaken. */
+  function read(name, parse, remedy) {
+    const texts = [...new Set(query.filter(([key]) => key === name).map(([, text]) => text))];
+    if (!texts.length) return undefined;
+    const value = texts.length > 1 ? null : parse(texts[0]);
+    if (texts.length > 1) mistakes.push(`${name} is given more than once; keep one`);
+    else if (value === null) mistakes.push(`${name}=${texts[0]} is unknown; ${remedy}`);
+    return value;
   }
 
-  function flag(name) {
-    if (!query.has(name)) return null;
-    return !["0", "off", "false", "no"].includes(query.get(name).toLowerCase());
+  function choose(name, choices) {
+    const match = (word) => choices.find((choice) => [word, SYNONYMS[word]].includes(choice));
+    return read(name, (text) => match(text.toLowerCase()) ?? null, `choose ${choices.join(", ")}`);
   }
 
   function number(name, least, most) {
-    if (!query.has(name)) return null;
-    const value = Number(query.get(name));
-    if (value >= least && value <= most) return value;
-    complain(`${name} must be from ${least} to ${most}`);
-    return null;
+    const parse = (text) => (Number(text) >= least && Number(text) <= most ? Number(text) : null);
+    return read(name, parse, `choose a number from ${least} to ${most}`);
   }
 
-  const implied = query.has("scene") || flag("transparent") ? "stage" : "analysis";
-  const view = choose("view", ["analysis", "stage"], implied);
-  const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  const scene = choose("scene", Object.keys(SCENES));
+  const transparent = choose("transparent", ["on", "off"]) === "on";
+  const sound = choose("sound", ["on", "off"]);
+  const implied = scene !== undefined || transparent ? "stage" : "analysis";
+  const view = choose("view", ["analysis", "stage"]) ?? implied;
   const options = {
     view,
-    scene: choose("scene", Object.keys(SCENES)),
-    transparent: view === "stage" && flag("transparent"),
-    flash: choose("flash", ["safe", "off", "full"], calm ? "off" : "safe"),
-    sound: flag("sound") ?? (view === "stage" ? false : null),
-    voice: query.get("voice"),
-    seconds: number("seconds", 2, 60),
+    scene: scene ?? Object.keys(SCENES)[0],
+    transparent: transparent && view === "stage",
+    flash: choose("flash", ["safe", "off", "full"]),
+    sound: sound === undefined && view === "analysis" ? null : sound === "on",
+    voice: read("voice", String) ?? null,
+    seconds: number("seconds", 2, 60) ?? null,
     resolution: number("resolution", 0.25, 1) ?? 1,
-    token: query.get("token"),
+    token: read("token", String) ?? null,
   };
   const names = Object.keys(options);
-  for (const name of query.keys()) {
-    if (!names.includes(name)) complain(`${name} is not an option; choose ${names.join(", ")}`);
+  for (const name of new Set(query.map(([name]) => name))) {
+    if (!names.includes(name))
+      mistakes.push(`${name} is not an option; choose ${names.join(", ")}`);
   }
+
+  // Any mistake may have been an attempt to turn flashes off, as in flsh=off or scene=rose?flash=off.
+  const isInDoubt = !options.flash && mistakes.length > 0;
+  if (isInDoubt) mistakes.push("Flashes are off until the address is put right");
+  const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  options.flash ??= isInDoubt || isCalm ? "off" : "safe";
+  for (const mistake of mistakes) complain(mistake);
   return options;
 }
 
 /** This page's address with some options changed. Null removes one. */
 export function addressWith(changes) {
   const address = new URL(location);
+  for (const name of [...address.searchParams.keys()]) {
+    if (Object.hasOwn(changes, name.toLowerCase())) address.searchParams.delete(name);
+  }
   for (const [name, value] of Object.entries(changes)) {
-    if (value === null) address.searchParams.delete(name);
-    else address.searchParams.set(name, value);
+    if (value !== null) address.searchParams.append(name, value);
   }
   return address.href;
 }

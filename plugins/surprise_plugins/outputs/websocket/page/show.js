@@ -11,6 +11,7 @@ import { keyOf, likeliest, PITCHES } from "./music.js";
 const MEMORY = 1024; // Entries in each history, however long or fast the show.
 const HANDOVER_SECONDS = 2; // The voice in the lead keeps it until it has rested this long.
 const GUESSED_SECONDS = 0.5; // The greeting has no durations.
+const PULSE_PATIENCE = 3.5; // Seconds. A pulse is due every second.
 const RANGE_SECONDS = 12;
 const LEAST_SPAN = 15;
 
@@ -24,9 +25,22 @@ class Voice {
   pedal = false;
   held = new Map(); // Strokes, by pitch.
   lastNote = null;
+  melody = []; // Its notes, with {at, heat, flash, likely, seed}.
+  resets = []; // {at}
+  keys = []; // Changes of key: {at, key}.
 
   constructor(name) {
     this.name = name;
+  }
+
+  get key() {
+    return this.keys.at(-1)?.key ?? null;
+  }
+
+  setSignals(signals, at) {
+    const key = keyOf(signals);
+    if (key !== this.key) remember(this.keys, { at, key });
+    this.signals = signals;
   }
 }
 
@@ -37,9 +51,7 @@ export class Show {
   duet = null;
 
   strokes = []; // Every key of every voice: {pitch, velocity, voice, at, until, note}.
-  melody = []; // Notes of whichever voice was in the lead, with {at, heat, flash, likely, seed}.
-  resets = []; // {at}
-  keys = []; // Changes of key: {at, key}.
+  melody = []; // The notes of whichever voice was in the lead, so that a scene never starts over.
 
   // These glide, so that nothing drawn from them can jump or flicker.
   expected = new Float32Array(PITCHES);
@@ -60,6 +72,7 @@ export class Show {
   #fitsAccompaniment;
   #count = 0;
   #heardUntil = -Infinity;
+  #pulse = 0;
 
   constructor({ view, voice, flash, seconds }) {
     this.#fitsAccompaniment = view === "analysis";
@@ -70,7 +83,12 @@ export class Show {
   }
 
   get key() {
-    return this.keys.at(-1)?.key ?? null;
+    return this.lead.key;
+  }
+
+  /** Whether the program is scoring. A hung one can keep its socket open. */
+  get isResponding() {
+    return this.now - this.#pulse < PULSE_PATIENCE;
   }
 
   /** Follow one voice by name, or with null whichever is playing. */
@@ -79,9 +97,9 @@ export class Show {
     if (name !== null) this.lead = this.#voice(name);
   }
 
-  /** The latest notes of the melody, oldest first. */
-  recent(seconds, most) {
-    return this.melody.slice(-most).filter((note) => this.now - note.at < seconds);
+  /** The latest entries of a history, oldest first. */
+  recent(seconds, most, history = this.melody) {
+    return history.slice(-most).filter(({ at }) => this.now - at < seconds);
   }
 
   /** The stroke that is holding a pitch down, in any voice. */
@@ -113,17 +131,18 @@ export class Show {
         break;
       case "reset":
         voice.lastNote = null;
-        if (voice === this.lead) remember(this.resets, { at });
+        remember(voice.resets, { at });
         break;
       case "signals":
-        voice.signals = message.values;
+        voice.setSignals(message.values, at);
+        break;
+      case "pulse":
+        this.#pulse = at;
         break;
       case "status":
       case "duet":
         this[message.type] = message;
     }
-    const key = keyOf(this.lead.signals);
-    if (key !== this.key) remember(this.keys, { at, key });
     this.#heardUntil = Math.max(this.#heardUntil, at);
   }
 
@@ -132,7 +151,7 @@ export class Show {
     for (const voice of this.#voices.values()) {
       for (const pitch of voice.held.keys()) this.#release(voice, pitch, at);
       voice.pedal = false;
-      voice.signals = {};
+      voice.setSignals({}, at);
     }
   }
 
@@ -173,8 +192,12 @@ export class Show {
   #join(hello, now) {
     const heardUntil = this.#heardUntil;
     this.interrupt(now);
-    if (!hello.state.some(({ type }) => type === "note")) this.#voices.clear(); // A new show.
+    for (const voice of this.#voices.values()) {
+      const isIts = (message) => message.type === "note" && message.voice === voice.name;
+      if (!hello.state.some(isIts)) voice.lastNote = null; // A reset, or a new show.
+    }
     this.hello = hello;
+    this.#pulse = now;
     this.status = this.duet = null;
     const isPinned = hello.voices.includes(this.#pinned);
     this.pin(isPinned ? this.#pinned : null);
@@ -201,7 +224,7 @@ export class Show {
     const replaced = message.replaces ? voice.lastNote : null;
     if (replaced) {
       if (replaced.stroke) replaced.stroke.note = null;
-      if (this.melody.at(-1) === replaced) this.melody.pop();
+      for (const { melody } of [this, voice]) if (melody.at(-1) === replaced) melody.pop();
     }
     const heat = clamp(message.surprisal / HOTTEST_BITS);
     const { likely } = replaced ?? voice;
@@ -209,6 +232,7 @@ export class Show {
     const rested = at - (this.lead.lastNote?.at ?? -Infinity) > HANDOVER_SECONDS;
     if (this.#pinned === null && rested) this.lead = voice;
     voice.lastNote = note;
+    remember(voice.melody, note);
     if (voice === this.lead) {
       note.flash = this.#limiter.allow(note, replaced);
       remember(this.melody, note);

@@ -6,7 +6,7 @@ import { evenly } from "../surface.js";
 const AQUA = css(EXPECTATION);
 const MOST_NOTES = 200;
 const TOP_BITS = 16;
-const MARGIN = 12;
+const MARGIN = 8;
 
 export function drawCurves(surface, show, { left, playhead, since, x }) {
   const { pen, width, height } = surface;
@@ -22,7 +22,7 @@ export function drawCurves(surface, show, { left, playhead, since, x }) {
   pen.rect(left, 0, width, height);
   pen.clip();
 
-  const notes = show.recent(show.now - since + 4, MOST_NOTES);
+  const notes = show.recent(show.now - since + 4, MOST_NOTES, show.lead.melody);
   const rising = (colour, alpha) =>
     evenly(
       pen.createLinearGradient(0, floor, 0, y(HOTTEST_BITS)),
@@ -51,7 +51,7 @@ export function drawCurves(surface, show, { left, playhead, since, x }) {
     surface.dot(x(at), y(surprisal), 2.2 + 1.6 * heat, heatColour(heat), 1);
   }
   if (show.lead.entropy !== null) surface.dot(playhead, y(show.lead.entropy), 3, AQUA, 1);
-  drawLegend(surface, playhead + 12, height / 2);
+  drawLegend(surface, playhead + 12);
 }
 
 /** A curve stops at each reset. */
@@ -75,12 +75,14 @@ function curveThrough(points) {
   return curve;
 }
 
-function drawLegend(surface, x, y) {
+function drawLegend(surface, x) {
   const warm = heatColour(0.55);
-  surface.text("BITS", x, y - 20, MUTED, { size: 10, weight: 600 });
+  const hasHeading = surface.height > 64;
+  const y = surface.height / 2 - (hasHeading ? 0 : 8);
+  if (hasHeading) surface.text("BITS", x, y - 18, MUTED, { size: 10, weight: 600 });
   surface.box(x, y - 1, 18, 2, warm, 1);
   surface.dot(x + 9, y, 3, warm, 1);
   surface.text("surprisal", x + 26, y, warm, { size: 12 });
-  for (const dash of [0, 7, 14]) surface.box(x + dash, y + 18, 4, 1.25, AQUA, 1);
-  surface.text("entropy", x + 26, y + 19, AQUA, { size: 12 });
+  for (const dash of [0, 7, 14]) surface.box(x + dash, y + 15, 4, 1.25, AQUA, 1);
+  surface.text("entropy", x + 26, y + 16, AQUA, { size: 12 });
 }

@@ -68,8 +68,11 @@ export class Keyboard {
     for (let pitch = WHITES[first], place = 0; place < count; pitch++) {
       const black = isBlack(pitch);
       const key = element("div", black ? "key black" : "key");
-      const label = pitch % 12 || letters[pitch - base] ? letters[pitch - base] : pitchName(pitch);
-      key.append(element("b"), element("span", "", label));
+      const letter = letters[pitch - base];
+      key.append(element("b"));
+      if (letter) key.append(element("kbd", "", letter));
+      if (!black)
+        key.append(element("span", "", letter || pitch % 12 === 0 ? pitchName(pitch) : ""));
       key.dataset.pitch = pitch;
       key.title = pitchName(pitch);
       key.style.left = `${(100 * (black ? place - BLACK_WIDTH / 2 : place++)) / count}%`;

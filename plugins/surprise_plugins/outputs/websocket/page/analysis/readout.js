@@ -16,7 +16,7 @@ export class Readout {
     };
   }
 
-  update({ lead, key, tint, duet }) {
+  update({ hello, lead, key, tint, duet }) {
     const note = lead.lastNote;
     setText(find("surprisal"), note?.surprisal.toFixed(1) ?? "–");
     setText(find("odds"), note ? describe(note, key) : "No note yet");
@@ -28,8 +28,8 @@ export class Readout {
     setText(find("entropy"), lead.entropy?.toFixed(1) ?? "–");
     setText(find("likeliest"), next.length ? `Expecting ${next.join(", ")}` : "");
 
-    find("tonality").hidden = !key;
-    setText(find("key"), key?.name ?? "");
+    find("tonality").hidden = !hello?.signals.tonic;
+    setText(find("key"), key?.name ?? "–");
     find("key").style.color = tint;
 
     find("duet").hidden = !duet;
@@ -49,7 +49,9 @@ export class Readout {
 }
 
 function describe({ pitch, probability, voice }, key) {
-  const odds = Number((1 / probability).toPrecision(2)).toLocaleString("en");
+  const notation = probability < 1e-6 ? "compact" : "standard";
+  const style = { notation, compactDisplay: "long", maximumSignificantDigits: 2 };
+  const odds = (1 / probability).toLocaleString("en", style);
   const chance = probability >= 0.02 ? `${percent(probability)} likely` : `1 chance in ${odds}`;
   return `${voice === null ? "" : `${voice}: `}${pitchName(pitch, key)}, ${chance}`;
 }

@@ -20,6 +20,7 @@ import { diamond, evenly } from "../surface.js";
 const AQUA = css(EXPECTATION);
 const PALE_AQUA = "rgb(220 253 250)";
 const TOP = 26;
+const LEGEND = 22; // Its own strip at the bottom, where there is room for one.
 const MOST_STROKES = 400;
 const MOST_DETAILED = 60; // Only this many of the latest notes get a glow and their expectation.
 const MOST_LABELS = 5;
@@ -28,17 +29,18 @@ const GHOST_PROBABILITY = 0.1;
 
 export function drawRoll(surface, show, timeline) {
   const { pen, width, height } = surface;
-  const row = (height - TOP) / (show.high - show.low + 1);
+  const bottom = height > 240 ? height - LEGEND : height;
+  const row = (bottom - TOP) / (show.high - show.low + 1);
   const y = (pitch) => TOP + (show.high - pitch + 0.5) * row;
-  const grid = { ...timeline, row, y, bar: clamp(0.56 * row, 3, 16) };
-  const notes = show.recent(show.now - grid.since + 1, MOST_DETAILED);
+  const grid = { ...timeline, bottom, row, y, bar: clamp(0.56 * row, 3, 16) };
+  const notes = show.recent(show.now - grid.since + 1, MOST_DETAILED, show.lead.melody);
 
   drawRows(surface, show, grid);
   drawKeys(surface, show, grid);
   surface.text("NEXT NOTE", grid.playhead + 10, 15, MUTED, { size: 10, weight: 600 });
-  if (notes.length && width > 600) drawGhostLegend(surface, grid.left + 6, height - 12);
+  if (notes.length && bottom < height) drawGhostLegend(surface, grid.left + 6, bottom + LEGEND / 2);
   pen.beginPath();
-  pen.rect(grid.left, TOP, width, height);
+  pen.rect(grid.left, TOP, width, bottom - TOP);
   pen.clip();
   drawResets(surface, show, grid);
   drawPastExpectations(surface, show, notes, grid);
@@ -70,7 +72,7 @@ function drawRows(surface, show, { left, row, y }) {
   }
 }
 
-function drawKeys(surface, { keys, now }, { left, since, x }) {
+function drawKeys(surface, { lead: { keys }, now }, { left, since, x }) {
   keys.forEach(({ at, key }, index) => {
     const until = keys[index + 1]?.at ?? now;
     if (!key || until < since) return;
@@ -80,7 +82,7 @@ function drawKeys(surface, { keys, now }, { left, since, x }) {
   });
 }
 
-function drawResets(surface, { resets }, { since, x }) {
+function drawResets(surface, { lead: { resets } }, { since, x }) {
   for (const { at } of resets.slice(-8)) {
     if (at < since) continue;
     surface.box(x(at), TOP, 1, surface.height, MUTED, 0.4);
@@ -156,7 +158,7 @@ function drawStrokes(surface, { strokes, lead }, { left, since, x, y, bar }) {
 }
 
 /** Names the greatest surprises, on the outside of the leap. */
-function drawLabels(surface, { key }, notes, { left, playhead, x, y, bar }) {
+function drawLabels(surface, { key }, notes, { left, playhead, bottom, x, y, bar }) {
   const labels = notes
     .map((note, index) => ({ note, side: note.pitch < notes[index - 1]?.pitch ? 1 : -1 }))
     .filter(({ note }) => note.surprisal >= LABELLED_BITS && note.position)
@@ -164,7 +166,7 @@ function drawLabels(surface, { key }, notes, { left, playhead, x, y, bar }) {
     .map(({ note, side }) => ({
       note,
       x: Math.min(x(note.at) + 10, playhead - 48),
-      y: clamp(y(note.pitch) + side * (bar / 2 + 12), TOP + 7, surface.height - 7),
+      y: clamp(y(note.pitch) + side * (bar / 2 + 12), TOP + 7, bottom - 7),
     }));
   for (const { note, ...at } of withRoom(labels, 96, 18).slice(0, MOST_LABELS)) {
     const words = `${pitchName(note.pitch, key)}  ${note.surprisal.toFixed(1)} bits`;
@@ -184,7 +186,7 @@ function withRoom(labels, width, height) {
   return kept;
 }
 
-function drawExpectation(surface, show, { playhead, row, y, bar }) {
+function drawExpectation(surface, show, { playhead, bottom, row, y, bar }) {
   const { pen, width, height } = surface;
   const room = width - playhead - 72;
   const beam = evenly(pen.createLinearGradient(playhead, 0, playhead + room, 0), [
@@ -209,8 +211,9 @@ function drawExpectation(surface, show, { playhead, row, y, bar }) {
     pen.fill();
   }
 
+  const isInside = (y) => y > TOP + 6 && y < bottom - 6;
   const labels = show.lead.likely
-    .filter(({ pitch, probability }) => probability >= 0.025 && y(pitch) > TOP + 6)
+    .filter(({ pitch, probability }) => probability >= 0.025 && isInside(y(pitch)))
     .map((choice) => ({
       ...choice,
       x: playhead + lengthOf(choice.pitch) + 11,

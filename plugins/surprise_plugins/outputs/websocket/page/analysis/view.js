@@ -44,7 +44,6 @@ export class AnalysisView {
       show.pin(options.voice);
       history.replaceState(null, "", addressWith({ voice: options.voice }));
       this.#linkStage();
-      target.blur();
     };
     this.#linkStage();
   }
@@ -57,6 +56,7 @@ export class AnalysisView {
 
     if (show.now - this.#written < TEXT_SECONDS) return;
     this.#written = show.now;
+    markWhatScrolls();
     for (const panel of this.#panels) panel.update(show);
     find("invitation").hidden = show.strokes.length > 0;
     if (show.hello !== this.#hello) this.#listVoices(show.hello.voices);
@@ -87,5 +87,12 @@ export class AnalysisView {
     );
     menu.replaceChildren(new Option("Any voice", ""), ...choices);
     menu.hidden = voices.length < 2;
+  }
+}
+
+/** A phone shows no scroll bar until it is scrolled. */
+function markWhatScrolls() {
+  for (const box of document.querySelectorAll(".scrolls")) {
+    box.classList.toggle("more", box.scrollHeight - box.scrollTop - box.clientHeight > 2);
   }
 }

@@ -3,7 +3,7 @@
 
 import { faded, haloColour, heatColour, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
-import { approach, chance, mix, smoothstep, TURN } from "../maths.js";
+import { approach, chance, clamp, mix, smoothstep, TURN } from "../maths.js";
 import { evenly } from "../surface.js";
 import { ration, register } from "./stage.js";
 
@@ -40,16 +40,18 @@ export class Fireworks {
   }
 
   #drawShell(stage, show, note, room) {
-    const { pen, height, unit } = stage;
+    const { pen, width, height, unit } = stage;
     const { heat, seed } = note;
     const age = show.now - note.at;
     const life = room * smoothstep(SECONDS, 1.5, age);
     const colour = heatColour(heat);
     const [foot, shore] = this.place(stage, show, note.pitch, 0);
-    const x = foot + unit * (chance(seed, 0) - 0.5) * (340 + 30 * age);
-    const summit = height * mix(0.2 + 0.48 * chance(seed, 1), 0.5, heat);
+    const radius = unit * (140 + 240 * heat ** 1.4) * (0.7 + note.velocity / 280);
+    const margin = 1.1 * radius; // The whole shell opens inside the frame.
+    const drift = unit * (chance(seed, 0) - 0.5) * (340 + 30 * age);
+    const x = clamp(foot + drift, margin, width - margin);
+    const summit = Math.min(height * mix(0.2 + 0.48 * chance(seed, 1), 0.5, heat), shore - margin);
     const y = shore - summit * approach(age, 0.09);
-    const radius = unit * (140 + 270 * heat ** 1.4) * (0.7 + note.velocity / 280);
 
     const stem = evenly(pen.createLinearGradient(0, shore, 0, y), [faded(colour, 0.1), colour]);
     stage.ink(stem, 0.5 * life);

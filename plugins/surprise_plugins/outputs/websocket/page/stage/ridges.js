@@ -13,17 +13,18 @@ const POINTS = 220;
 const RAYS = 300;
 // The land is measured in thousandths of the screen's width, as seen at the front row.
 const HALF_WIDTH = 2300;
-const PLAYED_WIDTH = 1150;
+const PLAYED_WIDTH = 1020;
 const SUMMIT = 225;
 const HORIZON = 0.4; // Of the screen's height.
 const FRONT = 0.97;
 
 export class Ridges {
   #rows = new Map(); // Outlines by row number. The past never changes, so each is made once.
+  #tallness = 1;
 
   place(stage, show, pitch, age) {
     const { scale, y } = perspective(stage, age);
-    return [stage.width / 2 + across(show, pitch) * scale, y - 30 * scale];
+    return [stage.width / 2 + across(show, pitch) * scale, y - 30 * scale * relief(stage)];
   }
 
   draw(stage, show) {
@@ -33,22 +34,26 @@ export class Ridges {
     this.#drawSky(stage, show, notes);
 
     const [oldest, newest] = [now - SECONDS, now].map((time) => Math.floor(time / ROW_SECONDS));
+    if (tallness(stage) !== this.#tallness) this.#rows.clear();
+    this.#tallness = tallness(stage);
     for (const row of this.#rows.keys()) if (row < oldest) this.#rows.delete(row);
+    const summit = SUMMIT * relief(stage);
     const rising = (colour) =>
-      evenly(pen.createLinearGradient(0, 0, 0, -SUMMIT), [0, 0.16, 0.36, 0.58, 0.8, 1].map(colour));
+      evenly(pen.createLinearGradient(0, 0, 0, -summit), [0, 0.16, 0.36, 0.58, 0.8, 1].map(colour));
     const altitude = { line: rising(heatColour), wash: rising(haloColour) };
     for (let row = oldest + 1; row <= newest; row++) {
       const time = row * ROW_SECONDS;
-      if (!this.#rows.has(row)) this.#rows.set(row, outline(show, notes, time));
+      if (!this.#rows.has(row)) this.#rows.set(row, outline(stage, show, notes, time));
       drawRow(stage, this.#rows.get(row), now - time, altitude);
     }
-    drawRow(stage, outline(show, notes, now), 0, altitude);
+    drawRow(stage, outline(stage, show, notes, now), 0, altitude);
 
     for (const note of notes.slice(-32)) {
       const age = Math.max(0, now - note.at - 0.3);
       const { scale, y } = perspective(stage, age);
       const [x] = this.place(stage, show, note.pitch, age);
-      const top = y - scale * (peakOf(note) * smoothstep(0, 0.3, now - note.at) + 18);
+      const peak = peakOf(note) * smoothstep(0, 0.3, now - note.at) + 18;
+      const top = y - scale * relief(stage) * peak;
       stage.spark(x, top, note, now, smoothstep(5, 0, age));
     }
     drawExpectation(stage, show);
@@ -102,13 +107,19 @@ const across = (show, pitch) => PLAYED_WIDTH * 0.8 * register(show, pitch);
 
 const peakOf = ({ heat }) => SUMMIT * (0.17 + 0.93 * heat);
 
+/** How much taller than 16 by 9 the screen is. */
+const tallness = ({ width, height }) => height / width / (9 / 16);
+
+/** Heights follow the screen's, so that peaks stay inside it, short of becoming needles. */
+const relief = (stage) => Math.min(tallness(stage), 2.2);
+
 /** Pixels to a unit of land, and the ground's height on screen, for a row of some age. */
 function perspective({ width, height }, age) {
   const nearness = 1 / (1 + 0.42 * age);
   return { scale: (nearness * width) / 1000, y: height * (HORIZON + (FRONT - HORIZON) * nearness) };
 }
 
-function outline(show, notes, time) {
+function outline(stage, show, notes, time) {
   const hills = [];
   for (const note of notes.filter(({ at }) => at < time && time - at < 1.5).slice(-12)) {
     const since = time - note.at;
@@ -131,11 +142,13 @@ function outline(show, notes, time) {
       peaks += (height * Math.exp(-(Math.abs((x - centre) / breadth) ** 1.4))) ** 2;
     }
     const land = noise(x / 210, time * 0.55) ** 2 * (30 + 120 * flank) + 5;
-    path.lineTo(x, -Math.sqrt(peaks) * (0.86 + 0.3 * crags) - land * (0.6 + 0.6 * crags));
+    const height = Math.sqrt(peaks) * (0.86 + 0.3 * crags) + land * (0.6 + 0.6 * crags);
+    path.lineTo(x, -height * relief(stage));
   }
   const body = new Path2D(path);
-  body.lineTo(HALF_WIDTH, 24);
-  body.lineTo(-HALF_WIDTH, 24);
+  const foot = 24 * tallness(stage); // Deep enough to meet the row in front.
+  body.lineTo(HALF_WIDTH, foot);
+  body.lineTo(-HALF_WIDTH, foot);
   return { path, body };
 }
 
@@ -161,6 +174,7 @@ function drawExpectation(stage, show) {
   show.expected.forEach((probability, pitch) => {
     if (probability < 0.01) return;
     const [x, strength] = [stage.width / 2 + across(show, pitch) * scale, Math.sqrt(probability)];
-    stage.glow(x, stage.height, 46 * scale, show.tint, strength, 190 * scale * strength);
+    const reach = 190 * scale * relief(stage) * strength;
+    stage.glow(x, stage.height, 46 * scale, show.tint, strength, reach);
   });
 }

@@ -13,9 +13,10 @@ export class Stage extends Surface {
     this.#isTransparent = options.transparent;
   }
 
-  /** One pixel of a 1080p screen. */
+  /** One pixel of a 1080p screen. On a long, thin one, the short side sets it. */
   get unit() {
-    return Math.sqrt((this.width * this.height) / (1920 * 1080));
+    const { width, height } = this;
+    return Math.min(Math.sqrt((width * height) / (1920 * 1080)), Math.min(width, height) / 1080);
   }
 
   /** Light in the background, which would only fog a video underneath. */

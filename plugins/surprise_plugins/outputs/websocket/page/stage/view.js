@@ -25,8 +25,8 @@ export class StageView {
     const buttons = Object.keys(SCENES).map((name) => {
       const button = element("button", "", name);
       button.onclick = () => {
-        this.#choose(name);
         history.replaceState(null, "", addressWith({ scene: name }));
+        this.#choose(name);
       };
       return button;
     });
@@ -36,10 +36,9 @@ export class StageView {
     });
     this.#choose(options.scene);
 
-    find("to-analysis").href = addressWith({ view: null, scene: null, transparent: null });
     find("full-screen").hidden = !document.fullscreenEnabled;
     find("full-screen").onclick = find("scene").ondblclick = toggleFullScreen;
-    wakeControlsOnTouch(find("stage"));
+    wakeControls(find("stage"));
     keepScreenOn();
     document.addEventListener("visibilitychange", keepScreenOn);
   }
@@ -58,6 +57,7 @@ export class StageView {
   #choose(name) {
     this.#scene = new SCENES[name]();
     for (const button of find("scenes").children) button.ariaPressed = button.textContent === name;
+    find("to-analysis").href = addressWith({ view: "analysis" });
   }
 
   /** Accompaniment and other voices are motes, and the duet's notes are diamonds. */
@@ -87,13 +87,21 @@ function toggleFullScreen() {
   else if (document.fullscreenEnabled) document.documentElement.requestFullscreen();
 }
 
-function wakeControlsOnTouch(stage) {
+function wakeControls(stage) {
   let timer;
-  stage.onpointermove = stage.onpointerup = () => {
+  const sleep = () => {
+    stage.classList.remove("awake");
+    stage.querySelector(":focus")?.blur(); // Or Enter would press a button that nobody can see.
+  };
+  const wake = () => {
     stage.classList.add("awake");
     clearTimeout(timer);
-    timer = setTimeout(() => stage.classList.remove("awake"), AWAKE_MS);
+    timer = setTimeout(sleep, AWAKE_MS);
   };
+  // A finger wakes them only once its tap is over, or the tap would land on a hidden button.
+  stage.onpointermove = ({ pointerType }) => pointerType === "mouse" && wake();
+  stage.onclick = ({ isTrusted }) => isTrusted && wake(); // The number keys click, unseen.
+  stage.addEventListener("focusin", wake);
 }
 
 /** MIDI does not count as activity, so the projector would go dark. Browsers may refuse. */
