@@ -1,4 +1,5 @@
 import math
+import pickle
 import random
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 from surprise_live import Engine
 from surprise_live.conformance import check_predictor
+from surprise_live.messages import to_json
 from surprise_live.model.lstm import LstmPredictor
 from tests.support import SCALE
 
@@ -174,3 +176,57 @@ def test_the_conformance_check_catches_a_fork_that_shares_state():
 
     with pytest.raises(AssertionError, match="forks"):
         check_predictor(Careless())
+
+
+@pytest.mark.parametrize("release", [13.99, 14.01])
+@pytest.mark.parametrize("opening", [SCALE[:6], []])
+def test_a_chord_held_for_eleven_seconds_is_not_silence(engine, opening, release):
+    play(engine, opening)
+    for pitch in (48, 55, 72):
+        engine.note_on(pitch, time=3)
+    for pitch in (48, 55, 72) if release < 14 else ():
+        engine.note_off(pitch, release)
+    assert not engine.lapse(14)
+
+
+def test_keys_that_are_never_released_do_not_put_off_the_reset(engine):
+    for time, pitch in enumerate(SCALE):
+        engine.note_on(pitch, time)
+    assert engine.note_on(60, time=30).position == 0
+
+
+def test_a_fork_cannot_write_into_its_parent_s_expectation(engine):
+    play(engine, SCALE)
+    with pytest.raises(ValueError, match="read-only"):
+        engine.fork().expectation.probabilities[:] = 1
+
+
+def test_an_engine_pickles_in_the_middle_of_a_chord(engine):
+    play(engine, SCALE)
+    engine.note_on(48, time=4)
+    twin = pickle.loads(pickle.dumps(engine))
+    results = [
+        (each.note_on(76, 4.01), each.key, each.end_chord().surprisal, play(each, SCALE, start=5))
+        for each in (engine, twin)
+    ]
+    assert results[0] == results[1]
+
+
+def test_keys_and_chords_score_alike_whether_or_not_anyone_asks_in_between():
+    rng, lazy, eager = random.Random(0), Engine(), Engine()
+    for onset in range(30):
+        for pitch in sorted(rng.sample(range(48, 84), rng.randint(1, 4))):
+            for each in (lazy, eager):
+                each.note_on(pitch, onset / 2)
+            eager.prepare()
+            assert lazy.key == eager.key
+        chord = eager.end_chord()
+        for each in (lazy, eager):
+            each.note_off(pitch, onset / 2 + 0.3)
+        assert to_json(lazy.chord) == to_json(chord)
+
+
+def test_harmony_changes_no_melody_note_and_can_be_off():
+    off = Engine(harmony="off")
+    assert play(off, wander(4, 30)) == play(Engine(), wander(4, 30))
+    assert (off.key.surprisal, off.end_chord(), off.next_harmony) == (None, None, None)

@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+from surprise_live import Engine
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import Control, Forget, NoteOff, NoteOn, Unplug
 from surprise_live.live.settings import resolve
@@ -159,3 +160,42 @@ def test_waiting_and_preparing_between_events_change_no_note(seed):
 def test_a_repeated_note_written_before_the_last_ones_release_is_still_held():
     events = [NoteOn(0, 60, 80), NoteOn(1, 60, 80), NoteOff(1, 60), NoteOff(2, 60)]
     assert [key.time for key in hear(ensemble(), events, Key) if not key.velocity] == [2]
+
+
+def busy_hands(seed):
+    """Loose and rolled chords, quick runs, pedals and resets."""
+    rng, time, events = random.Random(seed), 0.0, []
+    for _ in range(300):
+        time += rng.choice([0, 0.004, 0.02, 0.045, 0.055, 0.2, 0.4])
+        pitch = rng.randint(40, 84)
+        events += [NoteOn(time, pitch, rng.randint(30, 110))]
+        events += [NoteOff(time + rng.choice([0, 0.03, 0.3, 1]), pitch)]
+        events += rng.choices([[], [Control(time, 64, rng.choice([0, 127]))]], [9, 1])[0]
+    return together(events, [Forget(time / 2)])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_show_s_timer_sends_the_same_messages_as_a_replay_only_sooner(seed):
+    live, replay, timed = ensemble(), ensemble(), []
+    for event in busy_hands(seed):
+        while (due := live.due) < event.time:
+            timed += [(due, message) for message in live.wait(due)]
+        timed += [(event.time, message) for message in live.handle(event)]
+    assert to_json([message for _, message in timed]) == to_json(hear(replay, busy_hands(seed)))
+    assert max(sent - m.time for sent, m in timed if isinstance(m, Note)) <= 0.0601
+    struck = [m.pitch for _, m in timed if isinstance(m, Key) and m.velocity]
+    chords = [m.pitches for _, m in timed if isinstance(m, Chord)]
+    assert sorted(pitch for chord in chords for pitch in chord) == sorted(struck)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_waiting_out_a_doubt_ends_in_the_notes_that_an_engine_gives_at_once(seed):
+    events = [event for event in busy_hands(seed) if isinstance(event, NoteOn | NoteOff)]
+    messages, engine, direct = hear(ensemble(), events), Engine(), {}
+    for key in (message for message in messages if isinstance(message, Key)):
+        if note := engine.note_on(key.pitch, key.time, key.velocity):
+            direct[note.index] = note
+    sent = []
+    for note in (message for message in messages if isinstance(message, Note)):
+        sent[len(sent) - note.replaces :] = [note]
+    assert values(sent) == values(direct.values())

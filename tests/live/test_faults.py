@@ -1,15 +1,33 @@
 """Things that go wrong in a show cost no notes, and each is reported once."""
 
 import os
+import re
+import signal
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from surprise_live import limits, mailbox
 from surprise_live.events import NoteOn
-from tests.support import COMMAND, free_port, line, needs, read_log, run, write_midi
+from surprise_live.live.supervisor import SupervisedListener
+from surprise_live.messages import Key
+from surprise_plugins.listeners.consonance import Consonance
+from surprise_plugins.outputs.jsonl import JsonLines
+from tests.support import (
+    COMMAND,
+    eventually,
+    free_port,
+    install_plugins,
+    line,
+    needs,
+    read_log,
+    receive,
+    run,
+    write_midi,
+)
 
 DEMO = ("demo", "--speed", 200, "--port", 0)
 DEMO_NOTES = 60
@@ -32,6 +50,22 @@ class Breaks(LstmPredictor):
     def observe(self, pitch, time, velocity):
         if time > 5: raise RuntimeError("lost the thread")
         super().observe(pitch, time, velocity)
+"""
+DOZES = """
+import os, signal, sys, time
+from surprise_live.messages import Note
+from surprise_live.plugins import Listener, Output, SignalSpec
+
+class Dozes(Listener, Output):
+    signals, last = {"last": SignalSpec("pitch", 0, 127)}, {}
+    def __init__(self, _): pass
+    def read(self, time): return self.last
+    def send(self, message): time.sleep(0.3 * isinstance(message, Note))
+    def hear(self, message):
+        if isinstance(message, Note) and not self.last:
+            print("dozing", file=sys.stderr, flush=True)
+            os.kill(os.getpid(), signal.SIGSTOP)
+        if isinstance(message, Note): self.last = {"last": message.pitch}
 """
 ENTRY_POINTS = """
 [surprise_live.outputs]
@@ -119,3 +153,60 @@ def test_a_flood_on_one_input_is_cut_off_and_the_others_play(monkeypatch, show):
     assert status.arrived["piano"] == 1
     assert 0 < status.ignored["over the note rate"] == 500 - status.arrived["loop"]
     assert len(status.problems) == 1
+
+
+def test_an_output_that_failed_is_started_again_and_greeted(show, tmp_path, monkeypatch):
+    write, failures = JsonLines.send, [OSError("the disk is full")]
+
+    def send(self, message):
+        if failures:
+            raise failures.pop()
+        write(self, message)
+
+    monkeypatch.setattr(JsonLines, "send", send)
+    show = show(jsonl=str(log := tmp_path / "log"))
+    show.run_until(lambda: read_log(log, "hello"))
+    show.session.score(NoteOn(0, 60, 80))
+    eventually(lambda: read_log(log, "note"))
+    assert sum("the disk is full" in notice for notice in show.said) == 1
+
+
+def test_a_listener_that_failed_gets_another_try(monkeypatch):
+    reports, hear = [], Consonance.hear
+    listener = SupervisedListener(reports.append, "consonance", {})
+    monkeypatch.setattr(Consonance, "hear", lambda self, message: 1 / 0)
+    listener.hear(Key(0, 60, 80))
+    assert not listener.read(0)
+    monkeypatch.setattr(Consonance, "hear", hear)
+    eventually(lambda: listener.hear(Key(9, 61, 80)) or listener.read(9))
+    assert len(reports) == 1
+
+
+def test_a_sleeping_laptop_costs_nothing(start, tmp_path):
+    plugins = install_plugins(tmp_path, DOZES, listeners=["Dozes"], outputs=["Dozes"])
+    show = start("--listen", "dozes", "--output", "dozes", env=plugins)
+    with show.connect() as client:
+        client.send('{"type": "note", "pitch": 60}')
+        show.wait_for("dozing")
+        time.sleep(2.5)
+        show.process.send_signal(signal.SIGCONT)
+        client.send('{"type": "note", "pitch": 62}')
+        receive(client, "signals", lambda signals: signals["values"].get("last") == 62)
+    assert show.interrupt() == 0
+    assert not re.search("too slow|keeping up", show.stderr)
+
+
+def test_a_log_whose_reader_has_gone_ends_a_looping_show():
+    command = [COMMAND, "demo", "--loop", "--speed", "50", "--port", "0", "--jsonl", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as show:
+        show.stdout.readline()
+        show.stdout.close()
+        assert show.wait() == 0
+        assert b"pipe" not in show.stderr.read().lower()
+
+
+@pytest.mark.parametrize("module", ["click", "numpy", "numba", "websockets"])
+def test_ctrl_c_while_starting_shows_no_traceback(module, tmp_path):
+    (tmp_path / f"{module}.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)")
+    result = run("--port", 0, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert (result.returncode, result.stderr.strip()) == (130, "")

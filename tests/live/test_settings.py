@@ -1,7 +1,7 @@
 import pytest
 
 from surprise_live import SurpriseError
-from surprise_live.live.settings import resolve
+from surprise_live.live.settings import Layers, resolve
 
 SHOW = """\
 # Friday
@@ -44,12 +44,39 @@ def test_a_file_as_people_type_and_save_it(tmp_path, saved):
         ("osc-in = 1\nosc_in = 2", "twice"),
         ("osc = [", "cannot read"),
         ("version = 2\nnovel = 1", "upgrade"),
+        ('duet = "false"', "write true or false without quotes"),
+        ("osc = 1\ninput = \u201cnord\u201d", "line 2 has curly quotes"),
+        (r'record = "D:\takes\friday.jsonl"', "record: .*backslash; .*single quotes"),
+        (r'jsonl = "C:\Users\log"', "single quotes"),
+        ('[plugin.familiarity]\nload = "D:\\new"', "plugin.familiarity.load: .*single quotes"),
+        ("token = ''", "token: '' will not do; give a word"),
+        ("[[mapping]]\nsignal = 'a'\naddress = 'a b'", "address: .*starts with /"),
+        ("[preset.'a b']", "a name is a letter"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, complaint):
-    (tmp_path / "show.toml").write_text(text)
+    (tmp_path / "show.toml").write_text(text, "utf-8")
     with pytest.raises(SurpriseError, match=rf"show\.toml.*{complaint}|{complaint}.*show\.toml"):
         resolve({}, tmp_path / "show.toml")
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({}, "start that plugin, or remove"),
+        ({"listen": "familiarity"}, "did you mean 'familiarity'"),
+    ],
+)
+def test_a_table_that_nothing_uses_is_refused(options, complaint):
+    with pytest.raises(SurpriseError, match=rf"nothing uses \[plugin.familarity\]; {complaint}"):
+        Layers.read(options | {"plugin": {"familarity": {}}}).check_tables(())
+
+
+def test_a_table_may_be_for_one_preset_or_for_something_switched_off(tmp_path):
+    text = "duet = false\n[plugin.duet]\n[plugin.key]\n[preset.a]\nlisten = 'key'"
+    layers = Layers(config=tmp_path / "show.toml").with_text(text)
+    layers.check_tables(())
+    assert layers.resolve().plugin.keys() == {"duet", "key"}
 
 
 def test_by_default_nothing_leaves_the_machine():

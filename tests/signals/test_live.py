@@ -98,7 +98,17 @@ def test_signals_decay_to_rest_and_then_the_thread_sleeps(monkeypatch, show):
 
 @pytest.mark.parametrize(("rate", "most"), [(0, 0), (0.001, 60)])
 def test_the_rate_sets_what_is_sent_between_notes(tmp_path, rate, most):
-    play("demo", "--speed", 200, "--signal-rate", rate, "--jsonl", tmp_path / "log")
+    play(
+        "demo",
+        "--speed",
+        200,
+        "--harmony",
+        "off",
+        "--signal-rate",
+        rate,
+        "--jsonl",
+        tmp_path / "log",
+    )
     assert most <= len(read_log(tmp_path / "log", "signals")) <= most + bool(rate)
 
 

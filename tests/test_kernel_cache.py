@@ -1,0 +1,22 @@
+import subprocess
+import sys
+
+INNER = "from surprise_live.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
+OUTER = """from surprise_live.jit import kernel
+from surprise_trial.inner import inner
+@kernel
+def outer():
+    return inner()
+print(outer(), sum(outer.stats.cache_hits.values()))
+"""
+
+
+def test_a_cached_kernel_follows_a_change_to_one_in_another_file(tmp_path):
+    (package := tmp_path / "surprise_trial").mkdir()
+    (package / "outer.py").write_text(OUTER)
+    printed = []
+    for value in (1, 1, 22):
+        (package / "inner.py").write_text(INNER.format(value))
+        command = [sys.executable, "-c", "import surprise_trial.outer"]
+        printed.append(subprocess.check_output(command, cwd=tmp_path, text=True).split())
+    assert printed == [["1", "0"], ["1", "1"], ["22", "0"]]
