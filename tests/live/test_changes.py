@@ -91,7 +91,7 @@ def test_a_saved_signal_takes_effect_and_all_that_did_not_change_keeps_its_memor
 @pytest.mark.parametrize(
     ("text", "place"),
     [
-        ("silence = 3\nosc = [", "show.toml: invalid value"),
+        ("silence = 3\nosc = [", "show.toml: Invalid value"),
         ("silence = 3\nsilense = 3", "unknown key 'silense'"),
         ("silence = 3\n[signal.a]\nformula = 'pich'", "signal a: there is no signal or channel"),
         ("silence = 3\nmodel = 'absent'", "no model 'absent'"),

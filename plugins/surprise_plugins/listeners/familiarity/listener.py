@@ -14,6 +14,7 @@ from surprise_live.live.settings import convert
 from surprise_live.messages import Key, Reset
 from surprise_live.plugins import Heard, Listener, SignalSpec
 from surprise_live.scoring import Table
+from surprise_live.settings import constraint
 from surprise_plugins.listeners.familiarity.memory import MOST_CATEGORIES, Memory, check_destination
 from surprise_plugins.listeners.familiarity.network import INPUTS, Pattern, input_of
 
@@ -23,7 +24,7 @@ _WHERE = "[plugin.familiarity]"
 _LEARNING_DELAY = 3
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-FileName = Annotated[str, Meta(pattern=r"\A[^\0]+\Z")]
+FileName = Annotated[str, constraint("name a file, or leave it out", pattern=r"\A[^\0]+\Z")]
 
 
 class Options(Table):
