@@ -44,10 +44,10 @@ class Take:
     model_hash: str | None = None
     harmony_hash: str | None = None
 
-    def check_models(self, melody: str, harmony: str | None) -> None:
-        """Given their digests."""
-        is_other_harmony = harmony is not None and self.harmony_hash not in (None, harmony)
-        if self.model_hash not in (None, melody) or is_other_harmony:
+    def check_models(self, melody: str | None, harmony: str | None) -> None:
+        """Given their digests, or None for one that is not in use."""
+        pairs = (self.model_hash, melody), (self.harmony_hash, harmony)
+        if any(None not in pair and pair[0] != pair[1] for pair in pairs):
             self.warnings.add("recorded with another model, so the values differ from the show's")
 
     def passage(self, start: float, end: float) -> "Take":

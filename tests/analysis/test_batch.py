@@ -15,6 +15,8 @@ import pytest
 
 from surprise_live import limits
 from surprise_live.analysis.job import Job
+from surprise_live.analysis.study import Study
+from surprise_live.live.settings import Layers
 from surprise_live.sources.library import MusicFile
 from tests.support import COMMAND, PATIENCE, SCALE, eventually, line, run, write_midi
 
@@ -112,7 +114,7 @@ def test_files_past_the_limits_are_refused_under_a_memory_cap(tune, tmp_path):
 
 @pytest.mark.parametrize("summary", [False, True])
 def test_ten_times_the_notes_take_no_more_memory_than_their_bytes(tmp_path, summary):
-    job = Job({}, None, ["lstm", "temperley"], None, csv=True, summary=summary, distribution=False)
+    job = Job(Study(Layers(), ["lstm", "temperley"], summary=summary))
 
     def peak(notes):
         path = tmp_path / "long.mid"

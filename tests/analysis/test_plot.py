@@ -1,34 +1,47 @@
+import numpy as np
 import pytest
 
 from surprise_live import SurpriseError, score
 from surprise_live.analysis import plot, roll
 from surprise_live.analysis.notes import note_events
-from surprise_live.analysis.scorer import Scorer
+from surprise_live.analysis.study import Study
 from surprise_live.cli.analyze import PLOT_FILES
 from surprise_live.live.settings import Layers
+from surprise_live.take import Take
+from tests.analysis.music import CADENCES
 from tests.support import SCALE, run, write_midi
 
 
-def roll_of(notes, *models, name="tune"):
-    events = note_events(notes)
-    gathered = roll.Roll(name, events)
-    for model in models:
-        scorer = Scorer(Layers(options={"model": model}))
-        list(gathered.follow(scorer, scorer.rows(events)))
-    return gathered
+def roll_of(notes, *models, name="tune", **options):
+    take = Take(lambda: iter(note_events(notes)), set())
+    return roll.gather(name, take, Study(Layers(options=options), models))
 
 
-def test_the_figure_shows_every_key_and_each_models_values():
-    notes = [(48, 0, 2), *((pitch + 12, index / 2, 0.4) for index, pitch in enumerate(SCALE))]
-    piano, surprisal, entropy, _ = plot.draw([roll_of(notes, "lstm", "temperley")]).axes
-    keys, melody = piano.collections
-    assert (len(keys.get_paths()), len(melody.get_paths())) == (len(notes), len(SCALE))
-    assert melody.get_array().tolist() == score(notes)["surprisal"].tolist()
+def test_a_single_line_is_coloured_by_the_first_melody_model():
+    piano, surprisal, entropy, _ = plot.draw([roll_of(SCALE, "lstm", "temperley")]).axes
+    assert piano.collections[0].get_array().tolist() == score(SCALE)["surprisal"].tolist()
     for line, model in enumerate(["lstm", "temperley"]):
-        scores = score(notes, model=model)
+        scores = score(SCALE, model=model)
         assert list(surprisal.lines[line].get_ydata()) == scores["surprisal"].tolist()
         assert list(entropy.lines[line].get_ydata()) == scores["entropy"].tolist()
         assert model in surprisal.lines[line].get_label()
+
+
+def test_two_hands_colour_every_key_and_name_the_chords_with_a_foreign_one_marked():
+    piano, chords, *_ = plot.draw([roll_of(CADENCES)]).axes
+    keys = score(CADENCES, rows="keys")
+    assert piano.collections[0].get_array().tolist() == keys["surprisal"].tolist()
+    assert list(piano.lines[0].get_ydata()) == keys["pitch"][keys["is_melody"]].tolist()
+    weights = {text.get_text(): text.get_weight() for text in chords.texts}
+    assert weights.keys() == {"C", "F", "G", "F#"}
+    assert weights["F#"] == "bold"
+    assert chords.lines[0].get_xdata()[-1] == CADENCES[-1][1]
+
+
+def test_with_harmony_off_the_accompaniment_is_grey():
+    piano, *_ = plot.draw([roll_of(CADENCES, harmony="off")]).axes
+    coloured = np.ma.masked_invalid(piano.collections[0].get_array()).compressed()
+    assert coloured.tolist() == score(CADENCES)["surprisal"].tolist()
 
 
 def test_a_long_file_is_cut(monkeypatch):

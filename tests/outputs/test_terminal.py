@@ -21,12 +21,18 @@ from rich.cells import cell_len
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from surprise_live.analysis.hearing import Hearing
+from surprise_live.analysis.notes import note_events
 from surprise_live.conformance import check_output
 from surprise_live.demo import TUNE
+from surprise_live.ensemble import Ensemble
 from surprise_live.live.settings import resolve
-from surprise_live.messages import Hello, Key, Reset, Signals, Status
+from surprise_live.messages import Hello, Key, Reset, Setup, Signals, Status
+from surprise_live.scoring import Scoring
+from surprise_plugins.outputs.terminal.lines import Lines
 from surprise_plugins.outputs.terminal.screen import FRAME_SECONDS
 from surprise_plugins.outputs.terminal.view import NOTES_SHOWN, View
+from tests.analysis.music import CADENCES
 from tests.support import COMMAND, PATIENCE, SCALE, eventually, needs, receive, run
 
 ENVIRONMENT = {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "NO_COLOR": ""}
@@ -219,6 +225,53 @@ def test_a_pipe_gets_a_plain_line_for_each_note():
     assert len(NOTE_ROW.findall(result.stdout)) == 2 * len(TUNE)
     assert result.stdout.isascii()
     assert "\x1b" not in result.stdout
+
+
+def hear(output, notes, engine):
+    for message in Hearing(Ensemble(Scoring(), engine.predictor)).messages(note_events(notes)):
+        output.send(message)
+
+
+def test_plain_lines_give_a_single_line_no_chords_and_two_hands_each_change(capfd, engine):
+    def printed(notes):
+        output = Lines()
+        hear(output, notes, engine)
+        output.close()
+        return capfd.readouterr().out.splitlines()
+
+    assert len(printed([60, 64, 67, 72, 61, 66])) == 6
+    held = [(pitch, time / 2) for time in range(4) for pitch in (48, 55, 64)]
+    assert sum(" chord C " in row for row in printed(held)) == 1
+    chords = [row for row in printed(CADENCES) if " chord " in row]
+    assert [row.split()[3] for row in chords] == [*"CFG" * 3, "F#"]
+    assert re.search(r"bits, rarity +[\d.]+ rare  then: \S+ \d+%", chords[-1])
+
+
+def test_the_chord_keeps_one_row_under_the_melody_until_a_reset(open_view, engine):
+    view = open_view()
+    hear(view, SCALE, engine)
+    assert "chord" not in text_of(view)
+    hear(view, CADENCES, engine)
+    (row,) = [row for row in text_of(view).splitlines() if "chord" in row]
+    assert re.search(r"F# .* rare  then \S+ \d+%", row)
+    assert len(NOTE_ROW.findall(text_of(view))) == NOTES_SHOWN
+    view.send(Reset(99.0, "request"))
+    assert "chord" not in text_of(view)
+
+
+def test_it_shows_the_file_the_preset_and_a_mistake_in_the_settings(open_view):
+    view = open_view()
+    view.send(Status(playing="waltz.mid", warnings=["the file is cut short"]))
+    view.send(Setup("verse", ["verse", "chorus"], mistake="show.toml: no key 'silense'"))
+    for row in (
+        "playing  waltz.mid",
+        "file  the file is cut short",
+        "preset  verse  of verse, chorus",
+        "settings  not applied: show.toml: no key 'silense'",
+    ):
+        assert row in text_of(view)
+    view.send(Setup())
+    assert "settings" not in text_of(view)
 
 
 def test_a_burst_shares_frames_and_silence_draws_none(pty, open_view, engine):

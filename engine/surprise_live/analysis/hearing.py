@@ -20,22 +20,31 @@ class Hearing:
     ) -> None:
         self.ensemble, self.bank, self._change = ensemble, bank, change
         self.time = 0.0  # Of the latest event.
+        for voice in ensemble.voices.values():
+            self._tell(voice.expectation)  # As at the start of a show.
 
     def messages(self, events: Iterable[Event], until: float = math.inf) -> Iterator[Message]:
         """The bank hears each message after the caller, who can first read what went before."""
-        if self.bank:
-            for voice in self.ensemble.voices.values():
-                self.bank.hear(voice.expectation)  # As at the start of a show.
         for batch in self._batches(events, until):
             for message in batch:
                 yield message
-                if self.bank:
-                    self.bank.hear(message)
+                self._tell(message)
+
+    def heard(self, events: Iterable[Event]) -> Iterator[Message]:
+        """The same, but the bank hears each message first."""
+        for batch in self._batches(events, math.inf):
+            for message in batch:
+                self._tell(message)
+                yield message
 
     def signals(self, time: float, voice: str | None) -> dict[str, float] | None:
         if self.bank is None:
             return None
         return self.bank.read(time, voice) if voice in self.bank.graphs else {}
+
+    def _tell(self, message: Message) -> None:
+        if self.bank:
+            self.bank.hear(message)
 
     def _batches(self, events: Iterable[Event], until: float) -> Iterator[list[Message]]:
         for event in events:

@@ -14,7 +14,8 @@ _NOTES_SHOWN = 8
 
 def rebuild(hearing: Hearing, events: Iterable[Event], time: float, voice: str | None) -> Moment:
     """Replays a take up to and including `time`."""
-    own = (row for row in note_rows(hearing, events, time) if row.note.voice == voice)
+    every = note_rows(hearing, hearing.messages(events, time))
+    own = (row for row in every if row.note.voice == voice)
     rows = list(deque(own, _NOTES_SHOWN))
     values = _or_unknown(hearing.signals(time, voice))
     since_reset = int(values["position"]) + 1 if values["position"] >= 0 else 0

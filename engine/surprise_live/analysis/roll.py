@@ -1,59 +1,53 @@
-"""What a plot shows of one file, gathered while its rows stream past."""
+"""What a plot shows of one file."""
 
-import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from surprise_live.analysis.rows import Row
+from surprise_live.analysis.kinds import Needs
+from surprise_live.analysis.rows import KeyRow, key_rows, note_rows
 from surprise_live.analysis.scorer import Scorer
-from surprise_live.events import Event, NoteOff, NoteOn
+from surprise_live.analysis.study import Study
+from surprise_live.events import Event, NoteOn
+from surprise_live.messages import Chord, Note
+from surprise_live.take import Take
 
 MOST_NOTES = 20_000
 
 
-class Bar(NamedTuple):
-    pitch: int
-    start: float
-    end: float
-
-
+@dataclass
 class Roll:
-    """Every key of a file, and each model's melody. A long file is cut at `until`."""
+    name: str
+    keys: list[KeyRow] = field(default_factory=list)
+    chords: list[Chord] = field(default_factory=list)
+    melodies: dict[str, list[Note]] = field(default_factory=dict)  # By model.
+    harmony: str | None = None  # Its model.
+    is_cut: bool = False
 
-    def __init__(self, name: str, events: Iterable[Event], keep_drums: bool = False) -> None:
-        self.name = name
-        self.until = math.inf
-        self.keys = list(
-            self._bars(e for e in events if keep_drums or not getattr(e, "is_drum", 0))
-        )
-        self.melodies: dict[str, list[Row]] = {}
 
-    @property
-    def is_cut(self) -> bool:
-        return self.until < math.inf
+def gather(name: str, take: Take, study: Study) -> Roll:
+    """A hearing of its own, since a plot shows every kind of row and no signals."""
+    roll = Roll(name)
+    for layers, predictor in study.choices():
+        is_first = not roll.melodies
+        needs = Needs(melody=True, harmony=is_first)
+        scorer = Scorer(layers, predictor, needs, signals=False).for_take(take)
+        hearing = scorer.start()
+        messages = list(hearing.messages(_opening(take.events(), roll)))
+        notes = [row.note for row in note_rows(hearing, messages)]
+        roll.melodies[f"{scorer.name} {scorer.hash}".strip()] = notes
+        if is_first:
+            roll.keys = list(key_rows(hearing, messages))
+            roll.chords = [message for message in messages if isinstance(message, Chord)]
+            if "harmony" in (credits := scorer.credits):
+                roll.harmony = f"{credits['harmony']} {credits['harmony_hash']}".strip()
+    return roll
 
-    def follow(self, scorer: Scorer, rows: Iterable[Row]) -> Iterator[Row]:
-        """Pass the rows on, keeping those that will be drawn."""
-        label = f"{scorer.name} {scorer.hash}".strip()
-        kept = self.melodies[label] = []
-        for row in rows:
-            if row.note.time <= self.until and len(kept) < MOST_NOTES:
-                kept.append(row)
-            yield row
-        for row in kept:
-            row.after = row.signals = None  # Large, and not drawn.
 
-    def _bars(self, events: Iterable[Event]) -> Iterator[Bar]:
-        down: dict[int, float] = {}
-        struck, time = 0, 0.0
-        for event in events:
-            time = event.time
-            if isinstance(event, NoteOn | NoteOff) and event.pitch in down:
-                yield Bar(event.pitch, down.pop(event.pitch), time)
-            if isinstance(event, NoteOn):
-                if struck == MOST_NOTES:
-                    self.until = time
-                    break
-                down[event.pitch] = time
-                struck += 1
-        yield from (Bar(pitch, start, time) for pitch, start in down.items())
+def _opening(events: Iterable[Event], roll: Roll) -> Iterator[Event]:
+    struck = 0
+    for event in events:
+        struck += isinstance(event, NoteOn)
+        if struck > MOST_NOTES:
+            roll.is_cut = True
+            return
+        yield event

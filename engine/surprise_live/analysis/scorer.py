@@ -1,15 +1,16 @@
 """One model under one set of settings, made once and used for file after file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
+import numpy as np
 from msgspec.structs import replace
 
 from surprise_live.analysis.hearing import Hearing
-from surprise_live.analysis.rows import Row, note_rows
+from surprise_live.analysis.kinds import NOTES, Needs
 from surprise_live.ensemble import Ensemble
-from surprise_live.events import Change, Event
+from surprise_live.events import PITCHES, Change
 from surprise_live.live.settings import Layers
 from surprise_live.messages import Message
 from surprise_live.plugins import Predictor, installed
@@ -20,40 +21,67 @@ from surprise_live.signals.tables import SignalSettings
 from surprise_live.take import Take
 
 _HASH_DIGITS = 12
+_EVERYTHING = Needs(melody=True, harmony=True)
 
 
 class Scorer:
     """A bad model, listener or signal is refused here, before any file is read.
 
-    `predictor` stands in for the one that the settings name. Signals are worked out only if the
-    settings ask for some or, to explain them, with `every_signal`.
+    `predictor` stands in for the one that the settings name. Only what `needs` says is worked out,
+    unless there are signals. There are some if `signals` says so or, left as None, if the settings
+    ask for any; `every_signal` adds those that only feed others, to explain them.
     """
 
     def __init__(
-        self, layers: Layers, predictor: Predictor | None = None, *, every_signal: bool = False
+        self,
+        layers: Layers,
+        predictor: Predictor | None = None,
+        needs: Needs = NOTES.needs,
+        *,
+        signals: bool | None = None,
+        every_signal: bool = False,
     ) -> None:
         self.layers, self.settings = layers, layers.resolve()
         layers.check_tables([*installed("output"), *installed("source")])
-        self._given, self._every_signal = predictor, every_signal
         wanted = self.settings[SignalSettings]
+        if signals is None:
+            signals = bool(every_signal or wanted.listen or wanted.signal)
+        self._every_signal = every_signal
         # It hears nothing and is never closed, so a listener that saves has nothing to save.
-        self.bank = None
-        if every_signal or wanted.listen or wanted.signal:
-            self.bank = self._widen(SignalBank(self.settings))
+        self.bank = self._widen(SignalBank(self.settings)) if signals else None
+        self.needs = _EVERYTHING if signals else needs
+        self._given = predictor if self.needs.melody else _NoMelody()
         scoring = self._needed(self.settings[Scoring])
-        self.models = load_models(scoring, predictor)
+        self.models = load_models(scoring, self._given)
         self.name, self.hash = self.models.name, self.models.predictor.digest[:_HASH_DIGITS]
         self._unplayed = Ensemble(scoring, self.models.predictor)
+        for voice in self._unplayed.voices.values():
+            # On the Engine alone: as a setting, it would also let doubled keys through.
+            voice.engine.all_notes |= not self.needs.tracker
         self.signal_names = list(self.bank.names) if self.bank else []
         self.labels = self.bank.plan.labels if self.bank else []
+
+    @property
+    def credits(self) -> dict[str, str]:
+        """The name and hash of each model that bears on the values."""
+        credits = {"model": self.name, "model_hash": self.hash} if self.needs.melody else {}
+        if (harmony := self.models.harmony) and (name := self.models.harmony_name):
+            credits |= {"harmony": name, "harmony_hash": harmony.digest[:_HASH_DIGITS]}
+        return credits
 
     def for_take(self, take: Take) -> Self:
         """This Scorer or, for a recording, one that starts from the recorded settings."""
         scorer = self
         if take.scoring:
-            layers = self.layers.replaying(take.scoring)
-            scorer = type(self)(layers, self._given, every_signal=self._every_signal)
-        take.check_models(*scorer.models.digests)
+            scorer = type(self)(
+                self.layers.replaying(take.scoring),
+                self._given,
+                self.needs,
+                signals=bool(self.bank),
+                every_signal=self._every_signal,
+            )
+        melody, harmony = scorer.models.digests
+        take.check_models(melody if self.needs.melody else None, harmony)
         return scorer
 
     def start(self) -> Hearing:
@@ -82,16 +110,34 @@ class Scorer:
             if hearing.bank:
                 hearing.bank.close()
 
-    def rows(self, events: Iterable[Event]) -> Iterator[Row]:
-        """Score one piece from a fresh state."""
-        with self.hearing() as hearing:
-            yield from note_rows(hearing, events)
-
     def _needed(self, scoring: Scoring) -> Scoring:
-        """Melody notes do not depend on the harmony, so it is heard only for the signals."""
-        return scoring if self.bank else replace(scoring, harmony=NO_HARMONY)
+        return scoring if self.needs.harmony else replace(scoring, harmony=NO_HARMONY)
 
     def _widen(self, bank: SignalBank) -> SignalBank:
         if self._every_signal:
             bank.follow(bank.plan.nodes)
         return bank
+
+
+class _NoMelody(Predictor):
+    """Stands in, at no cost, where no melody note's value is wanted."""
+
+    probabilities = np.full(PITCHES, 1 / PITCHES)
+
+    def observe(self, pitch: int, time: float, velocity: int) -> None:
+        return
+
+    def reset(self) -> None:
+        return
+
+    def set_beat(self, seconds: float) -> None:
+        return
+
+    def prepare(self) -> None:
+        return
+
+    def fork(self) -> Self:
+        return self
+
+    def entropy(self) -> float:
+        return 7.0

@@ -1,33 +1,35 @@
-"""A piece's rows reduced to means, in flat memory."""
+"""A piece's records reduced to means, in flat memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
 
-from surprise_live.analysis.rows import Row
+import numpy as np
 
-COLUMNS = [
-    "notes",
-    "seconds",
-    "mean_surprisal",
-    "mean_entropy",
-    "weighted_surprisal",
-    "weighted_entropy",
-    "mean_timing_surprisal",
-    "voice",
-]
+from surprise_live.analysis.kinds import Columns, Kind, Record
 
 
-def summarise(rows: Iterable[Row]) -> list[dict[str, Any]]:
-    """One record for each voice that played, or an empty one if none did."""
-    voices: dict[str | None, _Totals] = defaultdict(_Totals)
-    for row in rows:
-        voices[row.note.voice].add(row)
-    return [
-        totals.record(voice)
-        for voice, totals in sorted(voices.items(), key=lambda item: item[0] or "")
-        or [(None, _Totals())]
-    ]
+def columns(kind: Kind) -> Columns:
+    means = dict.fromkeys(("seconds", *kind.means), np.float64)
+    return {kind.name: np.int64, **means, "voice": np.object_}
+
+
+def summarise(kind: Kind, records: Iterable[Record], labels: Collection[str]) -> Iterator[Record]:
+    """One record for each voice that played, or an empty one if none did.
+
+    `labels` are the signals whose values name things, and so have no mean.
+    """
+    voices: dict[str | None, _Totals] = defaultdict(lambda: _Totals(kind))
+    for record in records:
+        voices[record["voice"]].add(record)
+    for voice in sorted(voices, key=lambda voice: voice or "") or [None]:
+        totals = voices[voice]
+        yield {
+            kind.name: totals.count,
+            "seconds": totals.end - totals.start,
+            **{name: mean.value for name, mean in totals.means.items()},
+            "voice": voice,
+            "signals": {name: x.value for name, x in totals.signals.items() if name not in labels},
+        }
 
 
 class _Mean:
@@ -46,41 +48,21 @@ class _Mean:
 
 
 class _Totals:
-    def __init__(self) -> None:
-        self._notes = 0
-        self._start = self._end = 0.0
-        self._means: dict[str, _Mean] = defaultdict(_Mean)
-        self._signals: dict[str, _Mean] = defaultdict(_Mean)
-        self._unweighed: dict[int, Row] = {}  # By pitch: their durations are not final yet.
+    def __init__(self, kind: Kind) -> None:
+        self.count = 0
+        self.start = self.end = 0.0
+        self.means = {name: _Mean() for name in kind.means}
+        self.signals: dict[str, _Mean] = defaultdict(_Mean)
 
-    def add(self, row: Row) -> None:
-        note = row.note
-        if not self._notes:
-            self._start = note.time
-        self._notes += 1
-        self._means["mean_surprisal"].add(note.surprisal)
-        self._means["mean_entropy"].add(note.entropy)
-        if note.timing_surprisal is not None:
-            self._means["mean_timing_surprisal"].add(note.timing_surprisal)
-        for name, value in (row.signals or {}).items():
-            self._signals[name].add(value)
-        if note.pitch in self._unweighed:
-            self._weigh(self._unweighed[note.pitch])
-        self._unweighed[note.pitch] = row
-
-    def record(self, voice: str | None) -> dict[str, Any]:
-        while self._unweighed:
-            self._weigh(self._unweighed.popitem()[1])
-        return {
-            **dict.fromkeys(COLUMNS),
-            **{name: mean.value for name, mean in self._means.items()},
-            "notes": self._notes,
-            "seconds": self._end - self._start,
-            "voice": voice,
-            "signals": {name: mean.value for name, mean in self._signals.items()},
-        }
-
-    def _weigh(self, row: Row) -> None:
-        self._means["weighted_surprisal"].add(row.note.surprisal, row.duration)
-        self._means["weighted_entropy"].add(row.note.entropy, row.duration)
-        self._end = max(self._end, row.note.time + row.duration)
+    def add(self, record: Record) -> None:
+        time, duration = record["time"], record.get("duration", 0.0)
+        if not self.count:
+            self.start = time
+        self.count += 1
+        self.end = max(self.end, time + duration)
+        for name, mean in self.means.items():
+            sort, _, column = name.partition("_")
+            if record[column] is not None:
+                mean.add(record[column], duration if sort == "weighted" else 1.0)
+        for name, value in (record["signals"] or {}).items():
+            self.signals[name].add(value)

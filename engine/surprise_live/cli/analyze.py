@@ -25,9 +25,16 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=options.FILE)
+@option(
+    "--rows",
+    type=click.Choice(["notes", "keys", "chords"]),
+    default="notes",
+    show_default=True,
+    help="A row for each melody note, each key, or each chord.",
+)
 @option("--format", "table", type=click.Choice(["csv", "jsonl"]), default="csv", show_default=True)
 @option("--summary", is_flag=True, help="Print a row for each file, with its means.")
-@option("--distribution", is_flag=True, help="Add the 128 probabilities after each note.")
+@option("--distribution", is_flag=True, help="Add what is expected after each note or chord.")
 @options.listen
 @option("--plot", type=options.FILE, help="Also draw a piano roll, as .png, .svg or .pdf.")
 @options.overwrite
@@ -43,6 +50,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @options.scoring
 def analyze(
     paths: tuple[Path, ...],
+    rows: str,
     table: str,
     summary: bool,
     distribution: bool,
@@ -56,24 +64,19 @@ def analyze(
 ) -> int:
     """Score MIDI files, recordings, folders and zips."""
     if summary and distribution:
-        raise click.UsageError("A --summary has no notes to give a --distribution for.")
+        raise click.UsageError("A --summary has no rows to give a --distribution for.")
     if plot:
         _check_plot(plot, overwrite)
 
     from surprise_live.analysis.batch import score_all
     from surprise_live.analysis.job import Job
+    from surprise_live.analysis.study import Study
     from surprise_live.sources.library import find_files
 
     sources = find_files(paths)
-    job = Job(
-        layers=Layers.read(options.given(typed), config),
-        models=list(dict.fromkeys(models)),
-        track=track,
-        csv=table == "csv",
-        summary=summary,
-        distribution=distribution,
-        drawn=sources[:PLOT_FILES] if plot else (),
-    )
+    layers = Layers.read(options.given(typed), config)
+    study = Study(layers, list(dict.fromkeys(models)), rows, summary, distribution)
+    job = Job(study, table, track, drawn=sources[:PLOT_FILES] if plot else ())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     job.table.write_header(sys.stdout)  # Loads the models, so that a bad one fails only once.

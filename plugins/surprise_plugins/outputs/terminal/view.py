@@ -1,12 +1,13 @@
-"""The live view: the last notes, what is expected next, and how the show is going."""
+"""The live view: the last notes, the chord, what is expected next, and how the show is going."""
 
 from collections import deque
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from rich.cells import cell_len, set_cell_size
 
 from surprise_live.errors import printable
-from surprise_live.messages import Expectation, Hello, Message, Note, Reset, Status
+from surprise_live.messages import Chord, Expectation, Hello, Message, Note, Reset, Setup, Status
 from surprise_live.plugins import Host, Output
 from surprise_live.settings import Settings
 from surprise_plugins.outputs.terminal import lines
@@ -35,11 +36,14 @@ class View(Output):
         self._model = ""
         self._history: deque[Note | Reset] = deque(maxlen=NOTES_SHOWN)
         self._expectations: dict[str | None, Expectation] = {}
-        self._status = Status()
+        self._chords: dict[str | None, Chord] = {}
+        self._changes = lines.Changes()
+        self._status, self._setup = Status(), Setup()
         self._changed = False
         self._screen = Screen(self.compose)
 
     def send(self, message: Message) -> None:
+        is_news = self._changes.is_news(message)
         match message:
             case Note():
                 if message.replaces:
@@ -47,8 +51,16 @@ class View(Output):
                 self._history.append(message)
             case Expectation():
                 self._expectations[message.voice] = message
+            case Chord() if is_news:
+                self._chords[message.voice] = message
+            case Chord() if message.voice in self._chords:
+                shown = self._chords[message.voice]
+                self._chords[message.voice] = replace(shown, next_chords=message.next_chords)
             case Reset():
                 self._history.append(message)
+                self._chords.pop(message.voice, None)
+            case Setup():
+                self._setup = message
             case Status():
                 self._status = message
             case Hello():
@@ -72,7 +84,9 @@ class View(Output):
         title = _labelled("page", self._host.page or "none")
         title.append((_DIM, f"  model {self._model}  Ctrl-C stops"))
         # list() copies in one step, so the note path can go on filing.
-        below = [*map(_expectation_row, list(self._expectations.values())), _BLANK, title]
+        below = [*map(_expectation_row, list(self._expectations.values()))]
+        below += [*map(_chord_row, list(self._chords.values())), _BLANK]
+        below += [*_setup_rows(self._setup), title]
         below += _status_rows(self._status, self._host.settings)
 
         room = min(max(height - len(below), 1), NOTES_SHOWN)
@@ -124,7 +138,29 @@ def _expectation_row(expectation: Expectation) -> Row:
     ]
 
 
+def _chord_row(chord: Chord) -> Row:
+    style = _MAGENTA if chord.rarity >= lines.RARE_BITS else _PLAIN
+    return [
+        *_labelled("chord", lines.chord_text(chord), style),
+        (_DIM, "  then "),
+        (_PLAIN, lines.next_chords_text(chord)),
+        (_DIM, lines.voice_mark(chord.voice)),
+    ]
+
+
+def _setup_rows(setup: Setup) -> Iterator[Row]:
+    if setup.mistake:
+        yield _labelled("settings", f"not applied: {setup.mistake}", _MAGENTA)
+    if setup.presets:
+        choices = f"  of {', '.join(setup.presets)}"
+        yield [*_labelled("preset", setup.preset or "none", _BOLD), (_DIM, choices)]
+
+
 def _status_rows(status: Status, settings: Settings) -> Iterator[Row]:
+    if status.playing:
+        yield _labelled("playing", status.playing)
+    for warning in status.warnings[-_PROBLEMS_SHOWN:]:
+        yield _labelled("file", warning, _YELLOW)
     for name in status.waiting:
         yield _labelled("waiting", f"for an input named {name}", _YELLOW)
     for name, keys in (dict.fromkeys(status.inputs, 0) | status.arrived).items():
