@@ -1,13 +1,12 @@
 """From events to rows: the final melody notes, every key, or every chord.
 
-A row is held back until nothing more can change it, so rows are in order within each voice.
+A row is held back until nothing more can change it, its duration included.
 """
 
-import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TypeVar
 
 from surprise_live.analysis.hearing import Hearing
 from surprise_live.ensemble import Ensemble
@@ -18,6 +17,7 @@ from surprise_live.signals.bank import comes_after
 
 Signals = dict[str, float] | None
 _HELD = -1.0  # The duration of a key that is still down.
+_LONGEST_CHORD = 10.0  # Seconds, however it is rolled. After that no verdict on its keys changes.
 
 
 @dataclass(slots=True)
@@ -52,68 +52,64 @@ def score_events(events: Iterable[Event], ensemble: Ensemble) -> Iterator[NoteRo
 
 
 def note_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[NoteRow]:
-    """For `hearing.messages`. A voice's latest note may still be replaced."""
-    lines: dict[str | None, _Line[NoteRow]] = defaultdict(_Line)
+    """For `hearing.messages`. A note comes once its voice moves on, and cannot replace it."""
+    held, final = _Held(), deque[NoteRow]()
     latest: dict[str | None, NoteRow] = {}
     for message in messages:
         assert isinstance(message, Heard)
-        line, row = lines[message.voice], latest.get(message.voice)
+        row = latest.get(message.voice)
         if row and hearing.bank and row.signals is None and comes_after(message, row.note.time):
             row.signals = hearing.signals(row.note.time, message.voice)
         if isinstance(message, Key):
-            if not message.velocity:
-                line.release(message.pitch, message.time)
-            elif not (row and _is_note_of(row.note, message)):
-                line.release(message.pitch, message.time)  # Struck again, as accompaniment.
+            if not (message.velocity and row and _is_note_of(row.note, message)):
+                held.release(message)  # Or it is struck again, as accompaniment.
         elif isinstance(message, Expectation):
             if row:
                 row.after = message
         elif isinstance(message, Note):
-            if row and message.replaces:
-                line.rows.pop()
-            yield from line.released(len(line.rows))
-            latest[message.voice] = line.strike(NoteRow(message), message)
-        elif isinstance(message, Reset):
-            latest.pop(message.voice, None)
-            yield from line.released(len(line.rows))
+            if row and not message.replaces:
+                final.append(row)
+            latest[message.voice] = held.strike(message, NoteRow(message))
+        elif isinstance(message, Reset) and row:
+            final.append(latest.pop(message.voice))
+        while final and final[0].duration != _HELD:
+            yield final.popleft()
+    held.release_all(hearing.time)
     for row in latest.values():
         if row.signals is None:
             row.signals = hearing.signals(row.note.time, row.note.voice)
-    for line in lines.values():
-        yield from line.finish(hearing.time)
+    yield from (*final, *latest.values())
 
 
 def key_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[KeyRow]:
     """For `hearing.heard`. A key's Note comes before it or, if it is in doubt, after."""
-    lines: dict[str | None, _Line[KeyRow]] = defaultdict(_Line)
-    notes: dict[str | None, Note] = {}  # Each voice's latest, which may still be replaced.
-    unjudged: dict[str | None, deque[KeyRow]] = defaultdict(deque)  # The end of each line.
+    held, rows = _Held(), deque[KeyRow]()
+    melodies: dict[str | None, deque[Note]] = defaultdict(deque)  # Notes of the waiting rows.
 
-    def judge(voice: str | None, before: float) -> None:
-        note, keys = notes.pop(voice, None), unjudged[voice]
-        if note and (row := next((row for row in keys if _is_note_of(note, row.key)), None)):
+    def judged(row: KeyRow) -> KeyRow:
+        melody = melodies[row.key.voice]
+        if melody and _is_note_of(melody[0], row.key):
             row.is_melody = True
-            while keys.popleft() is not row:
-                pass
-        while keys and keys[0].key.time < before:
-            keys.popleft()
+            melody.popleft()
+        return row
 
     for message in messages:
-        if isinstance(message, Key):
-            line = lines[message.voice]
+        if isinstance(message, Note):
+            melody = melodies[message.voice]
+            if message.replaces and melody:
+                melody.pop()
+            melody.append(message)
+        elif isinstance(message, Key):
             if message.velocity:
-                row = KeyRow(message, hearing.signals(message.time, message.voice))
-                unjudged[message.voice].append(line.strike(row, message))
+                signals = hearing.signals(message.time, message.voice)
+                rows.append(held.strike(message, KeyRow(message, signals)))
             else:
-                line.release(message.pitch, message.time)
-            yield from line.released(len(line.rows) - len(unjudged[message.voice]))
-        elif isinstance(message, Note):
-            if not message.replaces:
-                judge(message.voice, message.time)
-            notes[message.voice] = message
-    for voice, line in lines.items():
-        judge(voice, math.inf)
-        yield from line.finish(hearing.time)
+                held.release(message)
+            past = message.time - _LONGEST_CHORD
+            while rows and rows[0].duration != _HELD and rows[0].key.time < past:
+                yield judged(rows.popleft())
+    held.release_all(hearing.time)
+    yield from map(judged, rows)
 
 
 def chord_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[ChordRow]:
@@ -123,34 +119,25 @@ def chord_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[ChordR
             yield ChordRow(message, hearing.signals(message.complete, message.voice))
 
 
-class _Line(Generic[Struck]):
-    """One voice's rows, waiting in order for their keys to come up."""
+class _Held:
+    """Gives each row its duration when its key comes up."""
 
     def __init__(self) -> None:
-        self.rows: deque[Struck] = deque()
-        self._down: dict[int, tuple[Any, float]] = {}  # By pitch: a row and its onset.
+        self._down: dict[tuple[str | None, int], tuple[NoteRow | KeyRow, float]] = {}
 
-    def strike(self, row: Struck, key: Note | Key) -> Struck:
-        self.release(key.pitch, key.time)
-        self._down[key.pitch] = row, key.time
-        self.rows.append(row)
+    def strike(self, key: Note | Key, row: Struck) -> Struck:
+        self.release(key)
+        self._down[key.voice, key.pitch] = row, key.time
         return row
 
-    def release(self, pitch: int, time: float) -> None:
-        if pitch in self._down:
-            row, onset = self._down.pop(pitch)
+    def release(self, key: Note | Key) -> None:
+        if down := self._down.pop((key.voice, key.pitch), None):
+            row, onset = down
+            row.duration = max(key.time - onset, 0.0)
+
+    def release_all(self, time: float) -> None:
+        for row, onset in self._down.values():
             row.duration = max(time - onset, 0.0)
-
-    def released(self, most: int) -> Iterator[Struck]:
-        for _ in range(most):
-            if self.rows[0].duration == _HELD:
-                return
-            yield self.rows.popleft()
-
-    def finish(self, time: float) -> Iterable[Struck]:
-        for pitch in list(self._down):
-            self.release(pitch, time)
-        return self.rows
 
 
 def _is_note_of(note: Note, key: Key) -> bool:
