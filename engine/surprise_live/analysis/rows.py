@@ -78,7 +78,7 @@ def note_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[NoteRow
     for row in latest.values():
         if row.signals is None:
             row.signals = hearing.signals(row.note.time, row.note.voice)
-    yield from (*final, *latest.values())
+    yield from (*final, *sorted(latest.values(), key=lambda row: row.note.time))
 
 
 def key_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[KeyRow]:
