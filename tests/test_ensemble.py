@@ -183,9 +183,8 @@ def test_a_show_s_timer_sends_the_same_messages_as_a_replay_only_sooner(seed):
         timed += [(event.time, message) for message in live.handle(event)]
     assert to_json([message for _, message in timed]) == to_json(hear(replay, busy_hands(seed)))
     assert max(sent - m.time for sent, m in timed if isinstance(m, Note)) <= 0.0601
-    struck = [m.pitch for _, m in timed if isinstance(m, Key) and m.velocity]
-    chords = [m.pitches for _, m in timed if isinstance(m, Chord)]
-    assert sorted(pitch for chord in chords for pitch in chord) == sorted(struck)
+    starts = [m.time for _, m in timed if isinstance(m, Key) and m.velocity and not m.joins]
+    assert [m.time for _, m in timed if isinstance(m, Chord)] == starts
 
 
 @pytest.mark.parametrize("seed", range(3))

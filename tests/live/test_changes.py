@@ -159,7 +159,7 @@ def test_a_recording_replays_to_the_same_values_across_changes(rehearse, tmp_pat
 
 
 def test_presets_are_chosen_by_program_number_and_name(rehearse):
-    rehearsal = rehearse(PRESETS, first_preset="verse")
+    rehearsal = rehearse(PRESETS, first_preset="verse", program_channel=1)
     session = rehearsal.session
     assert rehearsal.heard(Setup) == [Setup("verse", ["verse", "chorus", "coda"])]
     assert rehearsal.after_setup(lambda: session.submit(Program(0, 1))).preset == "chorus"
@@ -167,7 +167,9 @@ def test_presets_are_chosen_by_program_number_and_name(rehearse):
     assert rehearsal.signals()["height"] == 160
     assert (len(rehearsal.heard(Note)), session.settings.all_notes) == (1, False)
 
+    session.submit(Program(0, 0, channel=2))
     session.submit(Program(0, 2))  # The third preset has a number of its own.
+    assert not session.wishes.backlog
     assert rehearsal.after_setup(lambda: session.submit(Program(0, 99))).preset == "coda"
     assert rehearsal.save(PRESETS + "silence = 7").preset == "coda"
     assert rehearsal.after_setup(lambda: session.choose_preset(None)).changed == ["silence"]

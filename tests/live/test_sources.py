@@ -70,6 +70,20 @@ def test_the_page_is_a_source():
         check_source(make, play, {"port": port})
 
 
+def test_the_page_s_server_outlives_a_failed_accept(show, monkeypatch):
+    accept, failures = socket.socket.accept, [OSError(64, "the network name is gone")]
+
+    def accept_as_on_windows(listener):
+        if failures:
+            raise failures.pop()
+        return accept(listener)
+
+    monkeypatch.setattr(socket.socket, "accept", accept_as_on_windows)
+    with connect(f"{show().session.page}ws".replace("http", "ws"), proxy=None) as client:
+        assert '"hello"' in client.recv()
+    assert not failures
+
+
 def test_the_check_catches_a_source_that_leaves_a_key_down():
     class Careless(Source):
         def __init__(self, host):

@@ -9,6 +9,7 @@ from msgspec import NODEFAULT, Meta, inspect
 
 from surprise_live.access import Network
 from surprise_live.errors import SurpriseError, reason
+from surprise_live.events import Channel, Program
 from surprise_live.live.settings_file import FORMAT_VERSION
 from surprise_live.scoring import Scoring
 from surprise_live.settings import IS_PATH, Name, Section, about
@@ -42,6 +43,13 @@ class Presets(Section, frozen=True, kw_only=True):
     first_preset: Annotated[
         str | None, about("The preset to start in", "NAME", flag="--preset")
     ] = None
+    program_channel: Annotated[
+        Channel | None, about("Program Change chooses a preset on this channel", "N", default="any")
+    ] = None
+
+    def chosen_by(self, change: Program) -> str | None:
+        is_heard = self.program_channel in (None, change.channel)
+        return self.programs().get(change.number + 1) if is_heard else None
 
     def programs(self) -> dict[int, str]:
         """By program number, from 1: each preset's `program`, or else its place in the file."""

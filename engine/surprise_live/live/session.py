@@ -282,8 +282,8 @@ class Session:
 
     def _obey(self, event: Event) -> None:
         """A player's Program Change chooses a preset, and a knob may turn a parameter."""
-        if isinstance(event, Program) and event.number + 1 in self.settings[Presets].programs():
-            self.choose_preset(event.number + 1)
+        if isinstance(event, Program) and (name := self.settings[Presets].chosen_by(event)):
+            self.wishes.post(lambda layers: layers.with_preset(name))
         elif isinstance(event, Control):
             for key, (low, high, controller, refusal) in self.settings.parameters().items():
                 if controller == event.controller and not refusal:

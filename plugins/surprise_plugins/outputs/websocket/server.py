@@ -59,6 +59,11 @@ class WebSocket(Output, Source):
         listener = _listen(address, host.settings[PageSettings].port)
         # Windows' default loop closes a listening socket for good after one failed accept.
         self._loop = asyncio.SelectorEventLoop()
+        self._loop.set_exception_handler(
+            lambda _, context: host.report(
+                f"the page's server carries on after: {context['message']}"
+            )
+        )
         self._thread = threading.Thread(
             target=self._loop.run_until_complete, args=[self._serve(listener)], daemon=True
         )
