@@ -1,25 +1,21 @@
 """The duet's timing, as a synth on a real JACK port sees it. `python -m benchmarks.duet`."""
 
 import os
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from queue import SimpleQueue
 
 import click
 import numpy as np
-import rtmidi
 
 from surprise_live.bench.timing import Samples, melody, table
-from surprise_live.midi.decoder import NOTE_ON
+from tests.jack import RATE, JackServer
 from tests.support import Running
 
 PAUSE = 0.15
 PULSE = 0.1  # At the top tempo every note is due on this grid, so its error can be read off.
-RATE = 48_000
 ENTRY, YIELD, TIME = "end of the pause to the answer", "player's key to the release", "off the grid"
 TARGETS = {ENTRY: 0.020, TIME: 0.002}
 
@@ -27,19 +23,15 @@ TARGETS = {ENTRY: 0.020, TIME: 0.002}
 class Player:
     """A keyboard and a synth, with one clock for both."""
 
-    def __init__(self) -> None:
+    def __init__(self, jack: JackServer) -> None:
         self._heard: SimpleQueue[tuple[float, int]] = SimpleQueue()
-        self._keys = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, "Keyboard")
-        self._keys.open_virtual_port("out")
-        self._synth = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, "Synth")
-        self._synth.open_virtual_port("in")
-        self._synth.set_callback(
-            lambda arrival, _: self._heard.put((time.perf_counter(), arrival[0][2]))
-        )
+        self._keys = jack.open_output("out", virtual=True, client_name="Keyboard")
+        self._synth = jack.open_input("in", virtual=True, client_name="Synth").native
+        self._synth.set_callback(lambda key, *_: self._heard.put((time.perf_counter(), key[2])))
 
     def send(self, pitch: int, velocity: int) -> float:
         sent = time.perf_counter()
-        self._keys.send_message((NOTE_ON, pitch, velocity))
+        self._keys.keys([(pitch, velocity)])
         return sent
 
     def hear(self, *, down: bool) -> float:
@@ -55,23 +47,6 @@ class Player:
 
     def close(self) -> None:
         self._synth.cancel_callback()
-        self._synth.delete()
-        self._keys.delete()
-
-
-@contextmanager
-def jack_server(frames: int) -> Iterator[None]:
-    # Always the same name: JACK has room for eight, and a server that crashes keeps its place.
-    name = os.environ["JACK_DEFAULT_SERVER"] = "duet-benchmark"
-    command = ["jackd", "-r", "-n", name, "-d", "dummy", "-r", str(RATE), "-p", str(frames)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            subprocess.run(
-                ["jack_wait", "-s", name, "-w", "-t", "20"], check=True, capture_output=True
-            )
-            yield
-        finally:
-            server.terminate()
 
 
 def measure(player: Player, answers: int, notes: int) -> Samples:
@@ -99,10 +74,12 @@ def measure(player: Player, answers: int, notes: int) -> Samples:
 def main(answers: int, notes: int, frames: int, options: tuple[str, ...]) -> None:
     """OPTIONS, such as --style jazz, go to the show."""
     with ExitStack() as stack:
-        stack.enter_context(jack_server(frames))
+        jack = stack.enter_context(JackServer(frames, stage=True))
+        os.environ["JACK_DEFAULT_SERVER"] = jack.name
+        jack.start()
         config = Path(stack.enter_context(tempfile.TemporaryDirectory()), "show.toml")
         config.write_text(f"duet_pause = {PAUSE}\n[plugin.duet]\ntempo = {30 / PULSE}\nseed = 1")
-        player = Player()
+        player = Player(jack)
         stack.callback(player.close)
         show = Running(
             "--config", config, "--midi-api", "jack", "--duet", "Synth", "--quiet", "--duet-alone",

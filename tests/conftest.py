@@ -1,8 +1,6 @@
 import os
 import shutil
-import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from surprise_live import Engine
 from surprise_live.live.hub import outlet
 from surprise_live.live.settings import Layers
 from surprise_live.live.show import Show
+from tests.jack import JackServer
 from tests.support import Collector, OscReceiver, Running, needs
 
 
@@ -68,24 +67,22 @@ def osc():
 
 
 @pytest.fixture(scope="session")
-def jack_server():
-    needs(shutil.which("jackd"), "jackd is not installed")
-    # Always the same name: JACK has room for eight, and keeps the place of a server that died.
-    name = os.environ.get("SURPRISE_JACK_NAME", "surprise-live-tests")
-    command = ["jackd", "-r", "-n", name, "-d", "dummy", "-p", "256"]
-    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    subprocess.run(["jack_wait", "-s", name, "-w", "-t", "20"], check=True, capture_output=True)
-    yield name
-    server.terminate()
-    server.wait()
+def _jack_server():
+    needs(sys.platform == "linux" and shutil.which("jackd"), "jackd is not installed")
+    with JackServer() as server:
+        yield server
 
 
 @pytest.fixture
-def jack(jack_server, monkeypatch):
-    """mido's backend for a JACK server of our own. Commands started by the test use it too."""
-    import mido
+def jack(_jack_server, monkeypatch):
+    """A JACK server of our own, with no ports. Commands started by the test use it too."""
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", _jack_server.name)
+    _jack_server.make_ready()
+    yield _jack_server
+    _jack_server.close_ports()
 
-    pytest.importorskip("rtmidi")
-    monkeypatch.setenv("JACK_DEFAULT_SERVER", jack_server)
-    yield mido.Backend("mido.backends.rtmidi/UNIX_JACK")
-    time.sleep(0.05)  # Lets JACK finish removing this test's ports.
+
+@pytest.fixture
+def jack_server(jack):
+    """Its name."""
+    return jack.name

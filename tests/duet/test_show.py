@@ -9,6 +9,7 @@ import mido
 import pytest
 from pythonosc.udp_client import SimpleUDPClient
 
+from tests.jack import has_jack_midi
 from tests.support import PATIENCE, SCALE, analyze, eventually, free_port, read_log, receive, run
 
 NO_MIDI = {"env": os.environ | {"JACK_DEFAULT_SERVER": "absent"}}
@@ -191,10 +192,11 @@ def test_a_failure_costs_no_notes_and_leaves_none_stuck(jack, duet):
     assert [(m.channel, m.velocity) for m in synth.heard if m.note == 60] == [(1, 70), (1, 0)]
 
 
+@has_jack_midi
 def test_with_no_midi_system_it_plays_on_the_page_and_is_steered(duet):
     port = free_port()
     show = duet("--duet-alone", "--surprise", 2, "--osc-in", port, **NO_MIDI)
-    show.wait_for("the duet plays only on the page")
+    show.wait_for("no jack system is running")
     with show.connect() as client, SimpleUDPClient("127.0.0.1", port) as sender:
         assert receive(client, "key")["voice"] == "duet"
         client.send('{"type": "set", "name": "surprise", "value": 1e9}')

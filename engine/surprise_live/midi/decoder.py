@@ -41,7 +41,7 @@ class Decoder:
 
     def __init__(self, port: str = "", *, ignored: Counter[str] | None = None) -> None:
         self.ignored = Counter() if ignored is None else ignored
-        self._port = port
+        self.port = port
         self._drums = {GENERAL_MIDI_DRUMS}
         self._declared: set[int] = set()  # Said outright to be drums, which no guess overrules.
         self._drum_banks: set[int] = set()  # The channels that are drums by their bank.
@@ -63,13 +63,13 @@ class Decoder:
                 self._drums.discard(channel)
                 self._zones.setdefault(_UPPER, range(2, 16))
             velocity, is_drum = min(message[2], 127), channel in self._drums
-            return (NoteOn(time, message[1], velocity, channel, self._port, is_drum),)
+            return (NoteOn(time, message[1], velocity, channel, self.port, is_drum),)
         elif kind in (NOTE_ON, NOTE_OFF):
-            return (NoteOff(time, message[1], channel, self._port),)
+            return (NoteOff(time, message[1], channel, self.port),)
         elif kind == CONTROL:
             return self._control(time, message[1], min(message[2], 127), channel)
         elif kind == PROGRAM:
-            return (Program(time, message[1], channel, self._port),)
+            return (Program(time, message[1], channel, self.port),)
         else:
             if kind in (PRESSURE, PITCH_BEND):
                 self._rotation.shaped.add(channel)
@@ -86,7 +86,7 @@ class Decoder:
         # An MPE manager ends the notes of its whole zone.
         ends_notes = number == ALL_SOUND_OFF or number >= ALL_NOTES_OFF
         members = self._zones.get(channel, ()) if ends_notes else ()
-        return tuple(Control(time, number, value, each, self._port) for each in (channel, *members))
+        return tuple(Control(time, number, value, each, self.port) for each in (channel, *members))
 
     def _select_bank(self, bank: int, channel: int) -> None:
         if bank == _GM2_DRUM_BANK or (self._is_xg and bank in _XG_DRUM_BANKS):

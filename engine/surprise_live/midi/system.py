@@ -1,98 +1,230 @@
-"""The operating system's MIDI, through python-rtmidi, which may not be installed."""
+"""The operating system's MIDI: the one adapter over supriya-midi, which wraps RtMidi.
 
-import os
-import re
+Its calls hold the GIL while they wait, and some can crash once a driver has gone. So a show makes
+them only in a driver process: see `driver.py`.
+"""
+
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
-from surprise_live.errors import SurpriseError
+from surprise_live.errors import SurpriseError, reason
+from surprise_live.midi import patchbay
+from surprise_live.midi.names import CLIENT, Port, identify
 
-CLIENT = "surprise-live"
-DUET_PORT = f"{CLIENT} duet"  # macOS lists a port without its client's name.
-APIS = {
-    "alsa": "API_LINUX_ALSA",
-    "jack": "API_UNIX_JACK",
-    "coremidi": "API_MACOSX_CORE",
-    "winmm": "API_WINDOWS_MM",
-}
 Direction = Literal["in", "out"]
 
-# ALSA ends a name with "client:port" numbers and Windows with a list index; a replug changes both.
-_UNSTABLE_SUFFIX = re.compile(r" \d+:\d+$" if sys.platform != "win32" else r" \d+$")
+_APIS = {
+    "coremidi": "MACOSX_CORE",
+    "alsa": "LINUX_ALSA",
+    "jack": "UNIX_JACK",
+    "winmm": "WINDOWS_MM",
+}
+_ERRORS = (RuntimeError, TypeError, ValueError)  # The last two for a name that is not UTF-8.
+_LISTINGS = 5
+_CONNECT_TRIES, _CONNECT_SECONDS = 100, 0.005
 
 
 class NoMidiError(SurpriseError):
-    """There is no MIDI system to talk to."""
+    """There is no MIDI system to talk to, for now."""
 
 
-def open_client(direction: Direction, api: str | None) -> Any:
-    """An rtmidi MidiIn or MidiOut with no port open yet. Call its `delete` when done."""
-    try:
-        import rtmidi
-    except ImportError as error:
+class PortError(SurpriseError):
+    """One port has failed. It may work the next time that it is opened."""
+
+
+class Client:
+    """One RtMidi client, which holds at most one port."""
+
+    def __init__(self, native: Any) -> None:
+        self.native = native
+        self.jack_ports: set[str] = set()  # Its own end of a JACK connection.
+        self._is_listening = False
+        # Raising from this callback would silence every later error, so it only takes note.
+        self._errors: dict[str, str] = {}
+        errors = self._errors  # Not through `self`: that cycle would keep the port open.
+        native.set_error_callback(lambda kind, text, _: errors.update({kind.name: text}))
+
+    def names(self) -> list[str]:
+        return [self._name(index) for index in range(self.native.get_port_count())]
+
+    def attempt(self, action: Callable[..., object], *arguments: object, warnings: bool) -> None:
+        """Call one of `native`'s methods. Its errors raise PortError, and so may its `warnings`."""
+        self._errors.clear()
+        try:
+            action(*arguments)
+        except _ERRORS as error:
+            raise PortError(reason(error)) from error
+        for kind, text in list(self._errors.items()):
+            if warnings or "WARNING" not in kind:
+                raise PortError(text)
+
+    def send(self, message: Sequence[int]) -> None:
+        self.attempt(self.native.send_message, message, warnings=True)
+
+    def listen(self, receive: Callable[[list[int], float, None], None]) -> None:
+        """Pass on what has queued up, and from then on call `receive` on the system's thread."""
+        if self._is_listening:
+            return
+        while queued := self.native.get_message():
+            receive(queued[0], queued[1], None)
+        self.native.set_callback(receive)
+        self._is_listening = True
+
+    def pause(self) -> None:
+        """Queue messages, which needs no GIL, until the next `listen`."""
+        if self._is_listening:
+            time.sleep(0.001)  # Cancelling frees the callback, so let any waiting call finish.
+            self.native.cancel_callback()
+            self._is_listening = False
+
+    def close(self) -> None:
+        self.pause()  # Closing would wait for the callback, while holding the GIL that it needs.
+        with suppress(*_ERRORS):  # Windows complains of a device that has gone.
+            self.native.close_port()
+        self.native.delete()
+
+    def _name(self, index: int) -> str:
+        try:
+            return str(self.native.get_port_name(index))
+        except _ERRORS:
+            return ""
+
+
+class System:
+    """The inputs or the outputs of one MIDI system: `api`, or else the first that runs."""
+
+    def __init__(self, direction: Direction, api: str | None) -> None:
+        library = load_library()
+        built = {code.name: code for code in library.get_compiled_apis()}
+        usable = {name: built[code] for name, code in _APIS.items() if code in built}
+        if api and api not in usable:
+            choices = ", ".join(usable)
+            raise SurpriseError(f"this system has no {api} MIDI; choose --midi-api from: {choices}")
+        self._direction = direction
+        self._make = library.MidiIn if direction == "in" else library.MidiOut
+        self._listed: list[str] = []
+        self._offered: set[str] = set()
+        for self.api in [api] if api else usable:
+            self._code = usable[self.api]
+            with suppress(OSError, PortError):
+                self._lister = patchbay.Jack() if self.api == "jack" else self._new_client()
+                return
         raise NoMidiError(
-            f"MIDI ports need python-rtmidi, which did not load ({error}); "
-            f"add it with: {sys.executable} -m pip install python-rtmidi"
+            f"no {api or 'MIDI'} system is running, so there are no MIDI ports; start one"
+            + (", or send notes with --osc-in or from the page" if direction == "in" else "")
+        )
+
+    @property
+    def has_stopped(self) -> bool:
+        return isinstance(self._lister, patchbay.Jack) and self._lister.has_stopped
+
+    @property
+    def has_virtual_ports(self) -> bool:
+        return self.api != "winmm"
+
+    def ports(self) -> list[Port]:
+        """Call it from the main thread, whose run loop refreshes the list on macOS."""
+        # RtMidi names ports one at a time, so one that leaves meanwhile makes it skip another.
+        names = self._names()
+        for _ in range(_LISTINGS):
+            earlier, names = names, self._names()
+            if names == earlier:
+                self._listed = names
+                break
+        return identify(self._listed, indexed=self.api == "winmm")
+
+    def open(self, port: Port) -> Client | None:
+        """A client connected to the port, or None if the list changed on the way."""
+        ports, peers = self.ports(), self._peers(port)
+        if port not in ports:
+            return None
+        try:
+            client = self._opened("open_port", ports.index(port), self._direction)
+        except PortError as error:
+            remedy = "close any other program that is using it"
+            if self.api == "winmm":
+                remedy += ", or share it through a loopback port such as loopMIDI"
+            raise PortError(f"cannot open MIDI port {port.name}; {remedy}") from error
+        if self.ports() != ports:  # Ports open by position, so this may be its neighbour.
+            client.close()
+            return None
+        if self.api != "jack":
+            return client
+        # JACK connects on a later cycle, and RtMidi does not say if it refused.
+        for _ in range(_CONNECT_TRIES):
+            client.jack_ports = {p for p in self._peers(port) - peers if p.startswith(CLIENT)}
+            if client.jack_ports:
+                return client
+            time.sleep(_CONNECT_SECONDS)
+        client.close()
+        raise PortError(f"JACK will not connect to {port.name}; check that its program is running")
+
+    def is_connected(self, client: Client, port: Port) -> bool:
+        """False once a JACK port has left, even if it is back under the same name."""
+        return self.api != "jack" or bool(client.jack_ports & self._peers(port))
+
+    def offer(self, name: str) -> Client:
+        """A virtual port, for other programs to connect to."""
+        others = set(self._offers())
+        try:
+            client = self._opened("open_virtual_port", name)
+        except PortError as error:
+            raise PortError(f"cannot offer a virtual MIDI port ({error}); name a port") from error
+        self._offered = set(self._offers()) - others
+        return client
+
+    def callers(self) -> set[str]:
+        """What plays into our virtual input: JACK's port names, or ALSA's addresses."""
+        offers = self._offers() if self._offered else {}
+        return {caller for own in self._offered for caller in offers.get(own, ())}
+
+    def close(self) -> None:
+        self._lister.close()
+
+    def _names(self) -> list[str]:
+        if isinstance(self._lister, patchbay.Jack):
+            return self._lister.ports(sources=self._direction == "in")
+        return self._lister.names()
+
+    def _peers(self, port: Port) -> set[str]:
+        return self._lister.peers(port.name) if isinstance(self._lister, patchbay.Jack) else set()
+
+    def _offers(self) -> dict[str, set[str]]:
+        if isinstance(self._lister, patchbay.Jack):
+            return self._lister.offers()
+        return patchbay.alsa_offers() if self.api == "alsa" else {}
+
+    def _new_client(self) -> Client:
+        try:
+            return Client(self._make(self._code, CLIENT))
+        except _ERRORS as error:
+            raise PortError(reason(error)) from error
+
+    def _opened(self, method: str, *arguments: object) -> Client:
+        client = self._new_client()
+        if self._direction == "in":
+            # SysEx can move the drums. Clock stays filtered, so that it never takes the GIL.
+            client.native.ignore_types(sysex=False, timing=True, active_sense=True)
+        try:
+            client.attempt(getattr(client.native, method), *arguments, warnings=False)
+        except PortError:
+            client.close()
+            raise
+        return client
+
+
+def load_library() -> Any:
+    patchbay.load_libjack()
+    try:
+        import supriya_midi
+    except ImportError as error:
+        remedy = f"add it with: {sys.executable} -m pip install --pre supriya-midi"
+        if "libasound" in str(error):
+            remedy = "install ALSA's library, which Debian and Ubuntu call libasound2"
+        raise NoMidiError(
+            f"MIDI ports need supriya-midi, which did not load ({error}); {remedy}"
         ) from error
-    built = rtmidi.get_compiled_api()
-    if api and getattr(rtmidi, APIS[api]) not in built:
-        usable = ", ".join(name for name, code in APIS.items() if getattr(rtmidi, code) in built)
-        raise SurpriseError(f"this system has no {api} MIDI; choose --midi-api from: {usable}")
-    make = rtmidi.MidiIn if direction == "in" else rtmidi.MidiOut
-    for code in [getattr(rtmidi, APIS[api])] if api else built:
-        with _quiet(), suppress(rtmidi.RtMidiError):
-            return make(code, name=CLIENT)
-    raise NoMidiError(
-        f"no {api or 'MIDI'} system is running, so there are no MIDI ports; "
-        "start one, or send notes with --osc-in or from the page"
-    )
-
-
-def stable_name(port: str) -> str:
-    return _UNSTABLE_SUFFIX.sub("", port)
-
-
-def matches(wanted: str, port: str) -> bool:
-    """Whether `wanted` is a part of the port's name, whatever its number is today."""
-    return stable_name(wanted).casefold() in port.casefold()
-
-
-def is_instrument(port: str) -> bool:
-    """False for ALSA's silent loopback and for this program's own ports."""
-    return not re.match(rf"Midi Through|{CLIENT}(-\d+)?:|{DUET_PORT}", port)
-
-
-def list_ports(direction: Direction, api: str | None) -> list[str]:
-    client = open_client(direction, api)
-    try:
-        return list(client.get_ports())
-    finally:
-        client.delete()
-
-
-def open_port(direction: Direction, api: str | None, name: str) -> Any:
-    """A client connected to the port with exactly this name."""
-    client = open_client(direction, api)
-    try:
-        client.open_port(client.get_ports().index(name), direction)
-    except (OSError, ValueError) as error:
-        client.delete()
-        raise SurpriseError(
-            f"cannot open MIDI port {name}; close any other program that is using it"
-        ) from error
-    return client
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """ALSA and JACK print screens of detail straight to the process's standard error."""
-    saved = os.dup(2)
-    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+    return supriya_midi

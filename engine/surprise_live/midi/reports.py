@@ -1,0 +1,83 @@
+"""What a driver process tells the show, as bytes on a pipe."""
+
+import os
+import struct
+import sys
+import time
+from collections.abc import Callable, Iterator
+from enum import IntEnum, auto
+
+_HEADER = struct.Struct("<BIdH")  # The kind, the port's number, the time and the body's length.
+_LONGEST_BODY = 512 - _HEADER.size  # Up to 512 bytes, a write to a pipe is whole or not at all.
+_RETRY_SECONDS = 0.01
+
+
+class Kind(IntEnum):
+    MESSAGE = auto()  # The body is a MIDI message.
+    ALIVE = auto()  # The ports have been looked at.
+    OPENED = auto()  # The body is the name that goes with this number, until it is CLOSED.
+    CLOSED = auto()
+    SILENT = auto()  # Releases from this port will never come: it has lost its player.
+    LOST = auto()  # The number is a count of messages that were not passed on.
+    NOTICE = auto()  # From here on, the body is for the user to read.
+    PROBLEM = auto()
+    STOPPED = auto()  # Why the process is about to end.
+    REFUSED = auto()  # The settings can never work.
+
+
+Report = tuple[int, int, float, bytes]  # The Kind, the number, `time.perf_counter()` and the body.
+
+
+class Reporter:
+    """The writing end. Any thread may use it."""
+
+    def __init__(self, pipe: int) -> None:
+        self._pipe = pipe
+        self._lost = self._told_lost = 0
+        if sys.platform != "win32":  # Windows queues messages while a callback waits.
+            os.set_blocking(pipe, False)
+
+    def receiver(self, number: int) -> Callable[[list[int], float, None], None]:
+        """A port's callback. JACK calls it within the audio period, so it never waits."""
+        pipe, pack, kind = self._pipe, _HEADER.pack, int(Kind.MESSAGE)
+
+        def receive(message: list[int], _delta: float, _data: None) -> None:
+            stamp = time.perf_counter()
+            body = bytes(message[:_LONGEST_BODY])
+            try:
+                os.write(pipe, pack(kind, number, stamp, len(body)) + body)
+            except OSError:
+                self._lost += 1
+
+        return receive
+
+    def count_lost(self) -> None:
+        self._lost += 1
+
+    def tell(self, kind: Kind, text: str = "", number: int = 0) -> None:
+        """Waits for room. If the show has gone, there is nobody to tell."""
+        body = text.encode(errors="replace")[:_LONGEST_BODY]
+        while True:
+            try:
+                os.write(
+                    self._pipe, _HEADER.pack(kind, number, time.perf_counter(), len(body)) + body
+                )
+            except BlockingIOError:
+                time.sleep(_RETRY_SECONDS)
+                continue
+            except OSError:
+                pass
+            return
+
+    def tell_alive(self) -> None:
+        if lost := self._lost - self._told_lost:
+            self._told_lost += lost
+            self.tell(Kind.LOST, number=lost)
+        self.tell(Kind.ALIVE)
+
+
+def read_reports(read: Callable[[int], bytes]) -> Iterator[Report]:
+    """Each report from a buffered pipe's `read`, until the pipe closes."""
+    while len(header := read(_HEADER.size)) == _HEADER.size:
+        kind, number, stamp, length = _HEADER.unpack(header)
+        yield kind, number, stamp, read(length)
