@@ -55,7 +55,10 @@ def record(*arguments: object) -> Timed:
         messages = read_log(log)
     messages[0]["can_play"] = True
     time = 0.0
-    return [(time := max(time, message.get("time", 0)), message) for message in messages]
+    timed = [(time := max(time, message.get("time", 0)), message) for message in messages]
+    # A log leaves out the pulse that a page is sent.
+    pulses = [(second, {"type": "pulse", "time": second}) for second in range(1, int(time) + 1)]
+    return sorted(timed + pulses, key=lambda entry: entry[0])
 
 
 def open_replay(page: Page, address: str, messages: Timed) -> None:

@@ -13,7 +13,7 @@ from playwright.sync_api import Browser
 
 from benchmarks.browser import Timed, chromium, open_replay, record, serving, settle
 from benchmarks.paths import ROOT
-from surprise_live.demo import WRONG_INDEX
+from surprise_live.demo import DECEPTIVE_CHORD, WRONG_INDEX
 from tests.support import write_midi
 
 _SIXTEENTH = 0.2
@@ -52,18 +52,19 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     demo = record("demo", "--speed", 4, "--listen", "key", "--listen", "consonance")
     wrong = next(time for time, message in demo if message.get("index") == WRONG_INDEX)
+    turn = next(time for time, message in demo if message.get("pitch") == DECEPTIVE_CHORD[0])
     with tempfile.TemporaryDirectory() as scratch:
         piece = write_elise(Path(scratch, "elise.mid"))
         elise = record("play", piece, "--speed", 4, "--all-notes")
     moments = {
         "silk": (demo, wrong + 1.7),
-        "ridges": (demo, wrong + 1.3),
+        "ridges": (demo, turn + 1.0),
         "rose": (elise, 9.9),
-        "fireworks": (elise, 10.6),
+        "fireworks": (demo, turn + 1.3),
     }
 
     with serving() as address, chromium() as browser:
-        analysis = shoot(browser, address, demo, wrong + 0.27, (1400, 850))
+        analysis = shoot(browser, address, demo, wrong + 0.24, (1400, 850))
         # Dropping the lowest bit takes out Chromium's dithering, and much of the file's size.
         ImageOps.posterize(analysis, 7).save(folder / "analysis.png", optimize=True)
         for scene, (show, moment) in moments.items():

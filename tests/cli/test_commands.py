@@ -12,11 +12,18 @@ from surprise_live.live.sections import fields
 from tests.support import SCALE, eventually, line, read_log, receive, run, write_midi
 
 
-def test_the_wrong_note_is_the_biggest_surprise_of_the_demo(tmp_path):
+def test_the_wrong_note_and_the_deceptive_chord_are_the_demos_biggest_surprises(tmp_path):
     result = run("demo", "--speed", 200, "--port", 0, "--jsonl", tmp_path / "log")
     notes = read_log(tmp_path / "log", "note")
     assert result.returncode == 0
     assert max(notes, key=lambda note: note["surprisal"])["index"] == demo.WRONG_INDEX
+    tune = [pitch for pitch, _ in 2 * demo.TUNE]
+    tune[demo.WRONG_INDEX] = demo.WRONG_PITCH
+    assert [note["pitch"] for note in notes] == tune
+    chords = [
+        c for c in read_log(tmp_path / "log", "chord") if demo.WRONG_PITCH not in c["pitches"]
+    ]
+    assert max(chords, key=lambda chord: chord["surprisal"])["name"] == "Ab"
     assert "Ab4" in result.stdout.splitlines()[demo.WRONG_INDEX]
 
 
@@ -81,7 +88,7 @@ def test_stopping_leaves_the_log_complete(start, tmp_path, how):
 
 def test_after_a_fast_file_the_clock_returns_to_real_time(start):
     with start("demo", "--speed", 500, "--stay").connect() as client:
-        receive(client, "status", lambda status: status["arrived"].get("demo") == 60)
+        receive(client, "status", lambda status: status["arrived"].get("demo") == 120)
         started = time.monotonic()
         times = []
         for pitch in (100, 102):

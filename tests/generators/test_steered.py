@@ -33,7 +33,8 @@ def bits_of(notes):
 
 @pytest.fixture(scope="module")
 def ode():
-    return Prompt(islice(demo_events(), 60), load_predictor("lstm"))
+    tune = (event for event in demo_events() if event.pitch >= 60)
+    return Prompt(islice(tune, 60), load_predictor("lstm"))
 
 
 def test_it_keeps_the_promises_of_a_generator():

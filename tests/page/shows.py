@@ -9,7 +9,7 @@ from PIL import Image
 
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import NoteOff, NoteOn
-from surprise_live.messages import PROTOCOL_VERSION, Hello, to_json
+from surprise_live.messages import PROTOCOL_VERSION, Chord, Hello, to_json
 from surprise_live.model.loading import load_predictor
 from surprise_live.scoring import Scoring, VoiceRule
 from tests.support import eventually
@@ -25,14 +25,14 @@ def plain(message):
     return json.loads(to_json(message))
 
 
-def greeting(*state, voices=(), signals=None):
+def greeting(*state, voices=(), signals=None, harmony=None):
     """`signals` gives each name its (low, high), or None for a label."""
     hello = plain(Hello(PROTOCOL_VERSION, "0", "lstm", "", list(voices), can_play=True))
     declared = {
         name: dict(zip(("low", "high"), span or (0, 1), strict=True), about="", is_label=not span)
         for name, span in (signals or {}).items()
     }
-    return [(0, hello | {"state": list(state), "signals": declared})]
+    return [(0, hello | {"state": list(state), "signals": declared, "harmony": harmony})]
 
 
 def performance(notes, voice=None, **options):
@@ -49,6 +49,18 @@ def performance(notes, voice=None, **options):
 
 def signals(time, **values):
     return [(time, {"type": "signals", "time": time, "values": values, "voice": None})]
+
+
+def chord(time, pitches, name, bits, jolt=0):
+    """A left hand's keys, then what the engine says of them, with `bits` for each and for all."""
+    keys = [
+        (at, {"type": "key", "time": at, "pitch": pitch, "voice": None} | fields)
+        for at, fields in [(time, {"velocity": 60, "surprisal": bits}), (time + 1, {"velocity": 0})]
+        for pitch in pitches
+    ]
+    following = [("F#m7b5", 0.6), ("Bb", 0.3)]
+    said = Chord(time, time + 0.05, pitches, name, bits, 2, 2, np.zeros(12), following, rarity=bits)
+    return together(keys, [(said.complete, plain(said))], signals(said.complete, chord_jolt=jolt))
 
 
 def together(*shows):
@@ -79,9 +91,9 @@ def decode(png):
     return np.asarray(Image.open(io.BytesIO(png)).convert("RGBA")).astype(int)
 
 
-def count(image, colour):
-    """How many solid pixels are of about this colour."""
-    return int((np.abs(image - [*colour, 255]).max(axis=2) < 8).sum())
+def count(image, colour, alpha=255):
+    """How many pixels are of about this colour and opacity."""
+    return int((np.abs(image - [*colour, alpha]).max(axis=2) < 8).sum())
 
 
 def writing(page):

@@ -53,6 +53,21 @@ def test_a_replaced_note_leaves_no_trace_in_the_curves(replay):
     assert curves[0] == curves[1]
 
 
+def test_a_second_greeting_adds_only_what_was_missed(replay):
+    timed = performance(line([60, 62, 64]))
+    notes = [message for _, message in timed if message["type"] == "note"]
+    again = (9, greeting(*notes)[0][1] | {"time": 1})  # The show runs slowly.
+    heard = [(at, message) for at, message in timed if at < 0.7]
+    melody = """async (timed) => {
+        const { Show } = await import("./show.js");
+        const show = new Show({ voice: null });
+        for (const [at, message] of timed) show.follow(message, at);
+        return show.melody.map(({ pitch }) => pitch);
+    }"""
+    page = replay(greeting(), seconds=0.1, **SMALL)
+    assert page.evaluate(melody, [*greeting(), *heard, again]) == [60, 62, 64]
+
+
 def test_meters_take_any_signal_and_the_key_is_named_and_colours_the_roll(replay):
     chroma = {f"chroma_{pitch_class}": 0.5 for pitch_class in range(12)}
     values = {"level": 0.25, "my_tempo": 132.4, "slope": -3, "unknown": None}

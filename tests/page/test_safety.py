@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.browser import VIEWS
-from tests.page.shows import greeting, performance, signals, together
+from tests.page.shows import chord, greeting, performance, signals, together
 from tests.support import line
 
 FRAMES = 24
@@ -76,8 +76,14 @@ def test_the_measure_catches_a_strobe():
 @pytest.mark.parametrize("view", VIEWS)
 def test_wild_playing_stays_within_three_flashes_a_second(replay, view):
     leaps = line(random.Random(1).choices([37, 38, 54, 73, 90, 92], k=30), gap=1 / 8)
-    strobe = [signals(step / 10, envelope=step % 2, tonic=step % 2 * 6) for step in range(50)]
-    show = greeting() + together(performance(leaps, all_notes=True), *strobe)
+    chords = [chord(step / 8, [36 + step, 40 + step, 43], "C", 20) for step in range(30)]
+    hands = together(performance(leaps, all_notes=True), *chords)
+    played = [(at, message) for at, message in hands if message["type"] != "signals"]
+    strobe = [
+        signals(step / 16 + 0.06, envelope=on, tonic=6 * on, jolt=on, chord_jolt=on)
+        for step, on in enumerate(30 * [1, 0])
+    ]
+    show = greeting(harmony="lstm") + together(played, *strobe)
     # Scenes scale with the screen. The roll's marks do not, so it needs a screen of a real size.
     query, width = (VIEWS[view], 384) if VIEWS[view] else ("?resolution=0.5", 1024)
     page = replay(show, query, width=width, height=width * 9 // 16)
@@ -89,8 +95,7 @@ def test_surprises_flash_twice_a_second_unless_the_address_or_the_system_says_ot
         const { FlashLimiter } = await import("./flash.js");
         const { readOptions } = await import("./options.js");
         const limiter = new FlashLimiter(readOptions(search).flash);
-        const notes = Array.from({ length: 34 }, (_, n) => ({ heat: 1, position: n, at: n / 8 }));
-        return notes.filter((note) => limiter.allow(note)).length / 4;
+        return Array.from({ length: 32 }).filter((_, n) => limiter.allow(1, n / 8)).length / 4;
     }"""
     page = replay(greeting())
     assert [page.evaluate(count, query) for query in ("", "flash=off", "flash=full")] == [2, 0, 8]

@@ -96,7 +96,7 @@ def test_signals_decay_to_rest_and_then_the_thread_sleeps(monkeypatch, show):
     assert [any(message.values.values()) for message in signals[-2:]] == [True, False]
 
 
-@pytest.mark.parametrize(("rate", "most"), [(0, 0), (0.001, 60)])
+@pytest.mark.parametrize(("rate", "most"), [(0, 0), (0.001, 120)])
 def test_the_rate_sets_what_is_sent_between_notes(tmp_path, rate, most):
     play(
         "demo",

@@ -39,11 +39,11 @@ playback = options.together(
 @click.command()
 @playback
 def demo(**typed: Any) -> None:
-    """Play a tune, then play it with a wrong note."""
+    """Play a tune with a deceptive chord, then again with a wrong note."""
     from surprise_live.demo import demo_events
     from surprise_live.take import Take
 
-    greeting = "Ode to Joy, twice: watch for the wrong note the second time"
+    greeting = "Ode to Joy, twice: watch for a deceptive chord, and then a wrong note"
     _perform([("Ode to Joy", Take(demo_events, set()))], greeting, **typed)
 
 

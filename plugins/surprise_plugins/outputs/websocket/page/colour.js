@@ -2,6 +2,7 @@
 // every kind of colour blindness, and a poor projector.
 
 import { clamp, mix } from "./maths.js";
+import { DUET_VOICE } from "./music.js";
 
 const STEPS = 64;
 
@@ -10,6 +11,8 @@ export const EXPECTATION = [84, 224, 214];
 export const WHITE = "rgb(255 255 255)";
 export const MUTED = "rgb(139 148 178)";
 export const DUET = "rgb(214 255 140)";
+export const SILVER = "rgb(214 228 255)"; // On stage a note burns, and a chord is cold.
+export const SILVER_HALO = "rgb(130 170 255)";
 
 export const css = (channels) => `rgb(${channels.map(Math.round).join(" ")})`;
 
@@ -24,7 +27,10 @@ export const heatColour = ramp(
   [255, 236, 160],
 );
 
-/** The same, but deeper, for light that spreads: pale gold turns to grey as it thins. */
+/** The darkest blue is too dim for thin letters. */
+export const textColour = (heat) => heatColour(Math.max(0.12, heat));
+
+/** Like `heatColour`, but deeper, for light that spreads: pale gold turns to grey as it thins. */
 export const haloColour = ramp(
   [16, 72, 255],
   [96, 60, 255],
@@ -32,6 +38,12 @@ export const haloColour = ramp(
   [255, 96, 70],
   [255, 136, 44],
 );
+
+/** Grey is for a key that no model scored. */
+export function strokeColour({ voice, heat }) {
+  if (voice === DUET_VOICE) return DUET;
+  return heat === null ? MUTED : heatColour(heat);
+}
 
 function ramp(...stops) {
   const colours = Array.from({ length: STEPS + 1 }, (_, step) => {

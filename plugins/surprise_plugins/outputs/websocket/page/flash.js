@@ -1,10 +1,17 @@
-// Which notes may light up a large area at once. Everything else on the page is small or gradual.
+// What may light up a large area at once. Everything else on the page is small or gradual.
+//
+// The engine says what deserves a flash, by its jolt signals. The page only limits how often.
 
 import { smoothstep } from "./maths.js";
 
+const LEAST_JOLT = 0.5;
 // Seconds between flashes. WCAG 2.3.1 allows three a second; "safe" stays at two.
 const GAPS = { safe: 0.5, off: Infinity, full: 0 };
-const SETTLING_NOTES = 2; // After a reset any note is unlikely, and none is a surprise.
+const RISE_SECONDS = 0.1;
+
+/** How high a jolt signal has just jumped, or 0. Between its jumps it only falls. */
+export const jump = (before, value) =>
+  value >= LEAST_JOLT && value > (before ?? 0) ? Math.min(value, 1) : 0;
 
 export class FlashLimiter {
   #gap;
@@ -14,18 +21,17 @@ export class FlashLimiter {
     this.#gap = GAPS[mode];
   }
 
-  /** How strongly a note flashes, from 0 to 1. It takes over the turn of one it replaces. */
-  allow({ heat, position, at }, replaced) {
-    const strength = position < SETTLING_NOTES ? 0 : smoothstep(0.45, 1, heat);
-    if (replaced?.flash) return strength;
-    if (!strength || at - this.#last < this.#gap) return 0;
-    this.#last = at;
-    return strength;
+  /** A flash, {at, strength}, or null if it is too soon for one. */
+  allow(strength, at) {
+    if (at - this.#last >= this.#gap) this.#last = at;
+    // While one is still rising, another is part of it: a key and its chord flash together.
+    return at - this.#last <= RISE_SECONDS ? { at, strength } : null;
   }
 }
 
-/** The light that a note's flash gives now: a quick rise and a slow fall. */
-export function flashOf(note, now) {
-  const age = now - note.at;
-  return note.flash * smoothstep(0, 0.1, age) * Math.exp(-age / 0.9);
+/** The light that a note's, key's or chord's flash gives now: a quick rise and a slow fall. */
+export function flashOf({ flash }, now) {
+  if (!flash) return 0;
+  const age = now - flash.at;
+  return flash.strength * smoothstep(0, RISE_SECONDS, age) * Math.exp(-age / 0.9);
 }

@@ -1,4 +1,5 @@
 export const PITCHES = 128;
+export const DUET_VOICE = "duet";
 const MAJOR = [0, 2, 4, 5, 7, 9, 11];
 const MINOR = [0, 2, 3, 5, 7, 8, 10];
 const LETTERS = "C D EF G A B";
@@ -17,6 +18,9 @@ export function className(pitch, signature = 0) {
 
 export const pitchName = (pitch, key) =>
   className(pitch, key?.signature) + (Math.floor(pitch / 12) - 1);
+
+/** The server spells chords in ASCII, as in Bbm7b5. */
+export const chordName = (name) => name.replaceAll("#", "♯").replace(/(?<=[A-G])b|b(?=\d)/g, "♭");
 
 export function percent(probability) {
   return `${(100 * probability).toFixed(probability < 0.0095 ? 1 : 0)}%`;

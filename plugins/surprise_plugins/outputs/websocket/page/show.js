@@ -3,46 +3,17 @@
 // Things are placed at the page's own time of arrival, in seconds. The server's time is no use for
 // that: it runs at --speed, and starts again when the server does.
 
-import { css, EXPECTATION, HOTTEST_BITS, keyChannels } from "./colour.js";
-import { FlashLimiter } from "./flash.js";
+import { css, EXPECTATION, keyChannels } from "./colour.js";
+import { FlashLimiter, jump } from "./flash.js";
 import { approach, clamp, mix } from "./maths.js";
-import { keyOf, likeliest, PITCHES } from "./music.js";
+import { PITCHES } from "./music.js";
+import { remember, Voice } from "./voice.js";
 
-const MEMORY = 1024; // Entries in each history, however long or fast the show.
 const HANDOVER_SECONDS = 2; // The voice in the lead keeps it until it has rested this long.
 const GUESSED_SECONDS = 0.5; // The greeting has no durations.
 const PULSE_PATIENCE = 3.5; // Seconds. A pulse is due every second.
 const RANGE_SECONDS = 12;
 const LEAST_SPAN = 15;
-
-export const DUET_VOICE = "duet";
-
-class Voice {
-  probabilities = new Float32Array(PITCHES);
-  likely = [];
-  entropy = null;
-  signals = {};
-  pedal = false;
-  held = new Map(); // Strokes, by pitch.
-  lastNote = null;
-  melody = []; // Its notes, with {at, heat, flash, likely, seed}.
-  resets = []; // {at}
-  keys = []; // Changes of key: {at, key}.
-
-  constructor(name) {
-    this.name = name;
-  }
-
-  get key() {
-    return this.keys.at(-1)?.key ?? null;
-  }
-
-  setSignals(signals, at) {
-    const key = keyOf(signals);
-    if (key !== this.key) remember(this.keys, { at, key });
-    this.signals = signals;
-  }
-}
 
 export class Show {
   now = 0;
@@ -50,8 +21,9 @@ export class Show {
   status = null;
   duet = null;
 
-  strokes = []; // Every key of every voice: {pitch, velocity, voice, at, until, note}.
+  strokes = []; // Every key of every voice.
   melody = []; // The notes of whichever voice was in the lead, so that a scene never starts over.
+  turns = []; // Likewise, the chords that the engine called a surprise.
 
   // These glide, so that nothing drawn from them can jump or flicker.
   expected = new Float32Array(PITCHES);
@@ -70,8 +42,7 @@ export class Show {
   #limiter;
   #rangeSeconds;
   #fitsAccompaniment;
-  #count = 0;
-  #heardUntil = -Infinity;
+  #heardUntil = -Infinity; // By the server's clock.
   #pulse = 0;
 
   constructor({ view, voice, flash, seconds }) {
@@ -118,22 +89,21 @@ export class Show {
         this.#score(voice, message, at);
         break;
       case "key":
-        this.#release(voice, message.pitch, at);
-        if (message.velocity) this.#press(voice, message, at);
+        if (message.velocity) voice.press(message, at);
+        else voice.release(message.pitch, at);
+        break;
+      case "chord":
+        voice.hearChord(message, at);
         break;
       case "expectation":
-        voice.probabilities.set(message.probabilities);
-        voice.likely = likeliest(voice.probabilities, 8);
-        voice.entropy = message.entropy;
-        break;
-      case "pedal":
-        voice.pedal = message.down;
+        voice.expect(message);
         break;
       case "reset":
-        voice.lastNote = null;
+        voice.forget();
         remember(voice.resets, { at });
         break;
       case "signals":
+        if (voice === this.lead) this.#followJolts(message, at);
         voice.setSignals(message.values, at);
         break;
       case "pulse":
@@ -143,14 +113,14 @@ export class Show {
       case "duet":
         this[message.type] = message;
     }
-    this.#heardUntil = Math.max(this.#heardUntil, at);
+    if (message.type === "hello") this.#heardUntil = message.time;
+    else this.#heardUntil = Math.max(this.#heardUntil, message.time ?? -Infinity);
   }
 
   /** The connection is gone, and with it any release that was still to come. */
   interrupt(at) {
     for (const voice of this.#voices.values()) {
-      for (const pitch of voice.held.keys()) this.#release(voice, pitch, at);
-      voice.pedal = false;
+      for (const pitch of voice.held.keys()) voice.release(pitch, at);
       voice.setSignals({}, at);
     }
   }
@@ -168,7 +138,8 @@ export class Show {
     this.tension = mix(this.tension, clamp(signals.tension ?? 0), slowly);
 
     const lately = this.recent(1, 32);
-    const surprises = lately.reduce((sum, { heat }) => sum + heat ** 2, 0);
+    const turns = this.recent(1, 8, this.turns).length;
+    const surprises = lately.reduce((sum, { heat }) => sum + heat ** 2, 0.5 * turns);
     const follow = (value, target) =>
       mix(value, target, approach(elapsed, target > value ? 0.25 : 1.5));
     this.pace = follow(this.pace, lately.length);
@@ -184,17 +155,18 @@ export class Show {
   }
 
   #voice(name) {
-    if (!this.#voices.has(name)) this.#voices.set(name, new Voice(name));
+    if (!this.#voices.has(name)) this.#voices.set(name, new Voice(name, this.strokes));
     return this.#voices.get(name);
   }
 
   /** History stays through a reconnection, and the greeting adds only what was missed. */
   #join(hello, now) {
-    const heardUntil = this.#heardUntil;
+    // A clock that has gone back belongs to a new show.
+    const heardUntil = hello.time < this.#heardUntil ? -Infinity : this.#heardUntil;
     this.interrupt(now);
     for (const voice of this.#voices.values()) {
       const isIts = (message) => message.type === "note" && message.voice === voice.name;
-      if (!hello.state.some(isIts)) voice.lastNote = null; // A reset, or a new show.
+      if (!hello.state.some(isIts)) voice.forget(); // A reset, or a new show.
     }
     this.hello = hello;
     this.#pulse = now;
@@ -205,53 +177,42 @@ export class Show {
 
     for (const message of hello.state) {
       const at = now - Math.max(0, hello.time - (message.time ?? hello.time));
-      if (message.type !== "note") this.follow(message, at);
-      else if (at > heardUntil) this.#recall(message, at, now);
+      if (message.type === "signals") this.#voice(message.voice).setSignals(message.values, at);
+      else if (!["note", "chord"].includes(message.type)) this.follow(message, at);
+      else if (message.time > heardUntil) this.#recall(message, at, now);
     }
     this.strokes.sort((a, b) => a.at - b.at);
   }
 
   #recall(message, at, now) {
     const voice = this.#voice(message.voice);
+    if (message.type === "chord") return voice.hearChord(message, at);
     const previous = voice.lastNote?.stroke;
     if (previous && !message.replaces) previous.until = Math.min(previous.until, at);
     this.#score(voice, message, at);
-    this.#press(voice, message, at);
-    this.#release(voice, message.pitch, Math.min(now, at + GUESSED_SECONDS));
+    voice.release(message.pitch, Math.min(now, at + GUESSED_SECONDS));
   }
 
   #score(voice, message, at) {
-    const replaced = message.replaces ? voice.lastNote : null;
-    if (replaced) {
-      if (replaced.stroke) replaced.stroke.note = null;
-      for (const { melody } of [this, voice]) if (melody.at(-1) === replaced) melody.pop();
-    }
-    const heat = clamp(message.surprisal / HOTTEST_BITS);
-    const { likely } = replaced ?? voice;
-    const note = { ...message, at, heat, likely, flash: 0, stroke: null, seed: this.#count++ };
     const rested = at - (this.lead.lastNote?.at ?? -Infinity) > HANDOVER_SECONDS;
     if (this.#pinned === null && rested) this.lead = voice;
-    voice.lastNote = note;
-    remember(voice.melody, note);
-    if (voice === this.lead) {
-      note.flash = this.#limiter.allow(note, replaced);
-      remember(this.melody, note);
+    if (voice.score(message, at) === this.melody.at(-1)) this.melody.pop();
+    if (voice === this.lead) remember(this.melody, voice.lastNote);
+  }
+
+  /** A jump in `jolt` flashes the key that caused it, and one in `chord_jolt` the chord. */
+  #followJolts({ time, values }, at) {
+    const { lead } = this;
+    const jolt = jump(lead.signals.jolt, values.jolt);
+    const stroke = jolt && lead.keyBehind(time);
+    if (stroke) stroke.flash ??= this.#limiter.allow(jolt, at);
+
+    const chordJolt = jump(lead.signals.chord_jolt, values.chord_jolt);
+    const chord = chordJolt && lead.chordBehind(time);
+    if (chord && !chord.jolt) {
+      Object.assign(chord, { jolt: chordJolt, flash: this.#limiter.allow(chordJolt, at) });
+      remember(this.turns, chord);
     }
-  }
-
-  #press(voice, { pitch, velocity, time }, at) {
-    const { lastNote } = voice;
-    const note = lastNote?.pitch === pitch && lastNote.time === time ? lastNote : null;
-    const stroke = note?.stroke ?? { pitch, velocity, voice: voice.name, at, note };
-    if (!note?.stroke) remember(this.strokes, stroke);
-    if (note) note.stroke = stroke;
-    stroke.until = Infinity;
-    voice.held.set(pitch, stroke);
-  }
-
-  #release(voice, pitch, at) {
-    if (voice.held.has(pitch)) voice.held.get(pitch).until = at;
-    voice.held.delete(pitch);
   }
 
   /** Room for the recent keys and the likely next ones. */
@@ -272,8 +233,4 @@ export class Show {
     }
     return this.#range;
   }
-}
-
-function remember(history, entry) {
-  if (history.push(entry) > MEMORY) history.shift();
 }

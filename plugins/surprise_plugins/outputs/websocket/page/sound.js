@@ -1,6 +1,6 @@
 // The button that turns sound on, and which keys are sounding, with the pedal.
 
-import { DUET_VOICE } from "./show.js";
+import { DUET_VOICE } from "./music.js";
 import { Synth } from "./synth.js";
 
 const POLYPHONY = 32;
@@ -29,7 +29,6 @@ export class Sound {
   }
 
   follow({ type, voice, pitch, velocity, down }) {
-    if (type === "hello") this.releaseAll();
     if (type === "pedal") this.#pedal(voice, down);
     if (type !== "key") return;
     const id = `${pitch} ${voice}`;

@@ -97,3 +97,13 @@ export function evenly(gradient, colours) {
   colours.forEach((colour, index) => gradient.addColorStop(index / (colours.length - 1), colour));
   return gradient;
 }
+
+/** The labels, each with an x and a y, that do not overlap an earlier one. */
+export function withRoom(labels, width, height) {
+  const kept = [];
+  for (const label of labels) {
+    const overlaps = ({ x, y }) => Math.abs(x - label.x) < width && Math.abs(y - label.y) < height;
+    if (!kept.some(overlaps)) kept.push(label);
+  }
+  return kept;
+}

@@ -1,11 +1,10 @@
 // The keys on screen: lit by probability, coloured while held, and playable by mouse or fingers.
 
-import { DUET, heatColour, MUTED } from "../colour.js";
+import { strokeColour } from "../colour.js";
 import { element, find, setText } from "../dom.js";
 import { LETTERS } from "../hands.js";
 import { clamp } from "../maths.js";
 import { isBlack, PITCHES, percent, pitchName } from "../music.js";
-import { DUET_VOICE } from "../show.js";
 
 const WHITE_PIXELS = 38;
 const BLACK_WIDTH = 0.64;
@@ -54,7 +53,7 @@ export class Keyboard {
       key.style.setProperty("--light", light.toFixed(2));
       key.classList.toggle("bright", light > 0.42);
       key.classList.toggle("down", stroke !== null);
-      if (stroke) key.style.setProperty("--struck", colourOf(stroke));
+      if (stroke) key.style.setProperty("--struck", strokeColour(stroke));
       setText(key.firstChild, probability >= 0.05 ? percent(probability) : "");
     }
   }
@@ -81,9 +80,4 @@ export class Keyboard {
     }
     this.#board.replaceChildren(...this.#keys.values());
   }
-}
-
-function colourOf({ voice, note }) {
-  if (voice === DUET_VOICE) return DUET;
-  return note ? heatColour(note.heat) : MUTED;
 }

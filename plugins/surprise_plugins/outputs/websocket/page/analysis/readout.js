@@ -1,8 +1,8 @@
-// The large figures: the last note, the next one, the key, and the duet's target.
+// The large figures: the last note, the next one, the chord, the key, and the duet's target.
 
-import { heatColour } from "../colour.js";
+import { heatColour, textColour } from "../colour.js";
 import { find, setText } from "../dom.js";
-import { percent, pitchName } from "../music.js";
+import { chordName, percent, pitchName } from "../music.js";
 
 export class Readout {
   #slider = find("target");
@@ -20,13 +20,15 @@ export class Readout {
     const note = lead.lastNote;
     setText(find("surprisal"), note?.surprisal.toFixed(1) ?? "–");
     setText(find("odds"), note ? describe(note, key) : "No note yet");
-    // The darkest blue is too dim for thin figures.
-    find("surprisal").style.color = note ? heatColour(Math.max(0.12, note.heat)) : "";
+    find("surprisal").style.color = note ? textColour(note.heat) : "";
     find("ramp").style.setProperty("--heat", note?.heat ?? 0);
 
     const next = lead.likely.slice(0, 3).map(({ pitch }) => pitchName(pitch, key));
     setText(find("entropy"), lead.entropy?.toFixed(1) ?? "–");
     setText(find("likeliest"), next.length ? `Expecting ${next.join(", ")}` : "");
+
+    find("harmony").hidden = !hello?.harmony;
+    showChord(lead.lastChord);
 
     find("tonality").hidden = !hello?.signals.tonic;
     setText(find("key"), key?.name ?? "–");
@@ -46,6 +48,14 @@ export class Readout {
     const state = duet.playing ? "playing" : "listening";
     setText(find("target-bits"), `${slider.valueAsNumber.toFixed(1)} bits, ${state}`);
   }
+}
+
+function showChord(chord) {
+  setText(find("chord"), chord ? chordName(chord.name) : "–");
+  setText(find("chord-bits"), chord ? `${chord.surprisal.toFixed(1)} bits` : "");
+  find("chord").style.color = chord ? textColour(chord.heat) : "";
+  const next = chord?.next_chords.slice(0, 3).map(([name]) => chordName(name)) ?? [];
+  setText(find("next-chords"), next.length ? `Expecting ${next.join(", ")}` : "");
 }
 
 function describe({ pitch, probability, voice }, key) {

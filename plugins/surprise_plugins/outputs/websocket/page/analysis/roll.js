@@ -2,24 +2,25 @@
 
 import {
   css,
-  DUET,
   EXPECTATION,
   faded,
   haloColour,
   heatColour,
   keyChannels,
   MUTED,
+  strokeColour,
   WHITE,
 } from "../colour.js";
 import { flashOf } from "../flash.js";
 import { clamp, smoothstep } from "../maths.js";
-import { isBlack, PITCHES, percent, pitchName } from "../music.js";
-import { DUET_VOICE } from "../show.js";
-import { diamond, evenly } from "../surface.js";
+import { DUET_VOICE, isBlack, PITCHES, percent, pitchName } from "../music.js";
+import { diamond, evenly, withRoom } from "../surface.js";
+import { CHORD_LANE, drawChords } from "./chords.js";
 
 const AQUA = css(EXPECTATION);
 const PALE_AQUA = "rgb(220 253 250)";
 const TOP = 26;
+const HEADROOM = 12; // For the label of the highest note.
 const LEGEND = 22; // Its own strip at the bottom, where there is room for one.
 const MOST_STROKES = 400;
 const MOST_DETAILED = 60; // Only this many of the latest notes get a glow and their expectation.
@@ -29,22 +30,24 @@ const GHOST_PROBABILITY = 0.1;
 
 export function drawRoll(surface, show, timeline) {
   const { pen, width, height } = surface;
-  const bottom = height > 240 ? height - LEGEND : height;
-  const row = (bottom - TOP) / (show.high - show.low + 1);
-  const y = (pitch) => TOP + (show.high - pitch + 0.5) * row;
+  const floor = height > 240 ? height - LEGEND : height;
+  const bottom = show.hello?.harmony ? floor - CHORD_LANE : floor;
+  const row = (bottom - TOP - HEADROOM) / (show.high - show.low + 1);
+  const y = (pitch) => TOP + HEADROOM + (show.high - pitch + 0.5) * row;
   const grid = { ...timeline, bottom, row, y, bar: clamp(0.56 * row, 3, 16) };
   const notes = show.recent(show.now - grid.since + 1, MOST_DETAILED, show.lead.melody);
 
   drawRows(surface, show, grid);
   drawKeys(surface, show, grid);
   surface.text("NEXT NOTE", grid.playhead + 10, 15, MUTED, { size: 10, weight: 600 });
-  if (notes.length && bottom < height) drawGhostLegend(surface, grid.left + 6, bottom + LEGEND / 2);
+  if (notes.length && floor < height) drawGhostLegend(surface, grid.left + 6, floor + LEGEND / 2);
+  if (bottom < floor) drawChords(surface, show, { ...grid, top: TOP });
   pen.beginPath();
   pen.rect(grid.left, TOP, width, bottom - TOP);
   pen.clip();
   drawResets(surface, show, grid);
-  drawPastExpectations(surface, show, notes, grid);
-  drawContour(surface, show, notes, grid);
+  drawPastExpectations(surface, notes, grid);
+  drawContour(surface, notes, grid);
   drawStrokes(surface, show, grid);
   drawLabels(surface, show, notes, grid);
   drawExpectation(surface, show, grid);
@@ -91,10 +94,10 @@ function drawResets(surface, { lead: { resets } }, { since, x }) {
 }
 
 /** Ghost notes: what was expected in each note's place, and did not come. */
-function drawPastExpectations(surface, { now }, notes, { x, y, bar }) {
+function drawPastExpectations(surface, notes, { x, y, bar }) {
   const { pen } = surface;
   for (const note of notes) {
-    const width = x(Math.min(note.stroke?.until ?? now, note.at + 1)) - x(note.at) - 1;
+    const width = x(Math.min(note.stroke.until, note.at + 1)) - x(note.at) - 1;
     for (const { pitch, probability } of note.likely) {
       if (pitch === note.pitch || probability < GHOST_PROBABILITY || width < 4) continue;
       pen.beginPath();
@@ -115,15 +118,14 @@ function drawGhostLegend(surface, x, y) {
   surface.text("expected, but not played", x + 23, y, MUTED);
 }
 
-function drawContour(surface, { now }, notes, { x, y, bar }) {
+function drawContour(surface, notes, { x, y, bar }) {
   const { pen } = surface;
   notes.forEach((note, index) => {
     const halo = haloColour(note.heat);
-    const [from, to] = [x(note.at), x(note.stroke?.until ?? now)];
+    const [from, to] = [x(note.at), x(note.stroke.until)];
     const reach = bar * (1.6 + 5 * note.heat ** 2);
     const middle = Math.min((from + to) / 2, from + 30);
     surface.glow(middle, y(note.pitch), 2.4 * reach, halo, 0.6, 1.7 * reach);
-    surface.glow(middle, y(note.pitch), 15 * bar, halo, 0.4 * flashOf(note, now));
 
     const previous = notes[index - 1];
     if (!previous || !note.position || previous.pitch === note.pitch) return;
@@ -135,22 +137,24 @@ function drawContour(surface, { now }, notes, { x, y, bar }) {
   });
 }
 
-/** Melody is solid and coloured, accompaniment thin and grey, and the duet has diamonds. */
-function drawStrokes(surface, { strokes, lead }, { left, since, x, y, bar }) {
+/** Each key in its own colour. Melody is solid, accompaniment thin, and the duet has diamonds. */
+function drawStrokes(surface, { strokes, lead, now }, { left, since, x, y, bar }) {
   const { pen } = surface;
-  for (const { pitch, at, until, voice, note } of strokes.slice(-MOST_STROKES)) {
+  for (const stroke of strokes.slice(-MOST_STROKES)) {
+    const { pitch, at, until, voice, note, heat } = stroke;
     if (until < since) continue;
     const isDuet = voice === DUET_VOICE;
-    const thickness = note ? bar : Math.max(2, bar / 2);
+    const thickness = note ? bar : Math.max(2, 0.5 * bar);
     const from = Math.max(left - bar, x(at));
     const length = Math.max(3, x(until) - from - 1);
+    const middle = Math.min(from + length / 2, from + 30);
+    surface.glow(middle, y(pitch), 15 * bar, haloColour(heat), 0.4 * flashOf(stroke, now));
+    surface.ink(strokeColour(stroke), isDuet || (note && voice === lead.name) ? 1 : 0.7);
     pen.beginPath();
     if (isDuet) {
-      surface.ink(DUET);
       diamond(pen, from, y(pitch), 4 + 0.4 * bar);
       pen.rect(from, y(pitch) - 1, length, 2);
     } else {
-      surface.ink(note ? heatColour(note.heat) : MUTED, note && voice === lead.name ? 1 : 0.55);
       pen.roundRect(from, y(pitch) - thickness / 2, length, thickness, Math.min(4, thickness / 2));
     }
     pen.fill();
@@ -174,16 +178,6 @@ function drawLabels(surface, { key }, notes, { left, playhead, bottom, x, y, bar
     const style = { size: 12, weight: 600, align: "center", alpha };
     surface.text(words, at.x, at.y, heatColour(note.heat), style);
   }
-}
-
-/** The labels that do not overlap an earlier one. */
-function withRoom(labels, width, height) {
-  const kept = [];
-  for (const label of labels) {
-    const overlaps = ({ x, y }) => Math.abs(x - label.x) < width && Math.abs(y - label.y) < height;
-    if (!kept.some(overlaps)) kept.push(label);
-  }
-  return kept;
 }
 
 function drawExpectation(surface, show, { playhead, bottom, row, y, bar }) {

@@ -1,7 +1,8 @@
 // Fireworks: a long exposure over water, with pitch from left to right. An expected note opens
 // small and low, and a surprise fills the sky. Beams on the shore stand where the next may rise.
+// A surprising chord sets off fountains along the whole shore.
 
-import { faded, haloColour, heatColour, WHITE } from "../colour.js";
+import { faded, haloColour, heatColour, SILVER, SILVER_HALO, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
 import { approach, chance, clamp, mix, smoothstep, TURN } from "../maths.js";
 import { evenly } from "../surface.js";
@@ -10,6 +11,8 @@ import { ration, register } from "./stage.js";
 const SECONDS = 6;
 const MOST_SHELLS = 28;
 const MOST_TRAILS = 1300;
+const FOUNTAINS = 7;
+const JETS = 22;
 const SHORE = 0.86; // Of the height.
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
@@ -37,6 +40,30 @@ export class Fireworks {
     for (const [note, room] of ration(notes, show.now, MOST_TRAILS, trailsOf)) {
       this.#drawShell(stage, show, note, room);
     }
+  }
+
+  drawChord(stage, show, { age, light, flash }) {
+    const { pen, width, height, unit } = stage;
+    const shore = SHORE * height;
+    const rise = 0.5 * height * approach(age, 0.5);
+    const fall = smoothstep(0.3, 4, age);
+    stage.glow(width / 2, shore, width, SILVER_HALO, 0.3 * light + 0.5 * flash, rise + 1);
+    const jets = new Path2D();
+    for (let fountain = 0; fountain < FOUNTAINS; fountain++) {
+      const x = (width * (fountain + 0.5)) / FOUNTAINS;
+      for (let jet = 0; jet < JETS; jet++) {
+        const lean = (((2 * jet) / (JETS - 1) - 1) * 0.5 * width * approach(age, 0.9)) / FOUNTAINS;
+        const tall = rise * (fountain % 2 ? 0.7 : 1) * (0.55 + 0.45 * chance(fountain, jet));
+        jets.moveTo(x, shore);
+        const tip = [x + lean * (1 + fall), shore - tall * (1 - 0.35 * fall)];
+        jets.quadraticCurveTo(x + 0.4 * lean, shore - tall * (0.7 + 0.6 * fall), ...tip);
+      }
+      drawReflection(stage, x, 160 * unit, SILVER_HALO, 0.3 * light, show.now + fountain);
+    }
+    const spray = [faded(SILVER_HALO, 0.3), faded(SILVER, 0.7), SILVER];
+    stage.ink(evenly(pen.createLinearGradient(0, shore, 0, shore - rise - 1), spray), 0.8 * light);
+    pen.lineWidth = 1.3 * unit;
+    pen.stroke(jets);
   }
 
   #drawShell(stage, show, note, room) {

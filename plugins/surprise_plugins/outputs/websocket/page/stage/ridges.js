@@ -1,9 +1,10 @@
 // Ridges: the music leaves a landscape behind it, with pitch from left to right. Expectation raises
-// the foothills, and each note a peak as high as it was surprising.
+// the foothills, and each note a peak as high as it was surprising. A surprising chord lifts a
+// range from edge to edge, and rings the eclipse.
 
-import { faded, haloColour, heatColour, WHITE } from "../colour.js";
+import { faded, haloColour, heatColour, SILVER, SILVER_HALO, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
-import { noise, smoothstep, TURN } from "../maths.js";
+import { approach, noise, smoothstep, TURN } from "../maths.js";
 import { evenly } from "../surface.js";
 import { register } from "./stage.js";
 
@@ -11,11 +12,13 @@ const SECONDS = 8;
 const ROW_SECONDS = 0.125;
 const POINTS = 220;
 const RAYS = 300;
+const HALOS = 9;
 // The land is measured in thousandths of the screen's width, as seen at the front row.
 const HALF_WIDTH = 2300;
 const PLAYED_WIDTH = 1020;
 const SUMMIT = 225;
 const HORIZON = 0.4; // Of the screen's height.
+const MOON = 0.36;
 const FRONT = 0.97;
 
 export class Ridges {
@@ -59,9 +62,29 @@ export class Ridges {
     drawExpectation(stage, show);
   }
 
+  drawChord(stage, _show, { age, light, flash }) {
+    const { pen, width, height, unit } = stage;
+    const [x, y] = [width / 2, MOON * height];
+    const skyline = perspective(stage, SECONDS - 1).y;
+    stage.glow(x, skyline, 1.2 * width, SILVER_HALO, 0.3 * light + 0.5 * flash, 0.3 * height);
+    pen.save();
+    pen.beginPath();
+    pen.rect(0, 0, width, skyline - 0.05 * height);
+    pen.clip();
+    for (let halo = 1; halo <= HALOS; halo++) {
+      const spread = (halo / HALOS) ** 1.6 * approach(age, 0.9);
+      stage.ink(SILVER, light * (1 - (0.75 * halo) / HALOS));
+      pen.lineWidth = unit * (halo % 3 ? 1.3 : 3.5);
+      pen.beginPath();
+      pen.arc(x, y, 270 * unit + 0.42 * Math.max(width, height) * spread, 0, TURN);
+      pen.stroke();
+    }
+    pen.restore();
+  }
+
   #drawSky(stage, show, notes) {
     const { pen, width, height, unit } = stage;
-    const [x, y] = [width / 2, (HORIZON - 0.04) * height];
+    const [x, y] = [width / 2, MOON * height];
     const flash = Math.max(0, ...notes.slice(-12).map((note) => flashOf(note, show.now)));
     const warmth = haloColour(0.45 + 0.5 * show.energy);
     const radius = unit * (215 + 45 * show.energy);
@@ -131,6 +154,10 @@ function outline(stage, show, notes, time) {
     hills.push([across(show, pitch), 26, 34 * probability]);
   }
 
+  const lift = ({ at, jolt }) =>
+    jolt * smoothstep(at, at + 0.35, time) * smoothstep(at + 1.1, at + 0.35, time);
+  const upheaval = Math.max(0, ...show.turns.slice(-16).map(lift));
+
   const path = new Path2D();
   for (let point = 0; point <= POINTS; point++) {
     const even = (2 * point) / POINTS - 1;
@@ -142,17 +169,18 @@ function outline(stage, show, notes, time) {
       peaks += (height * Math.exp(-(Math.abs((x - centre) / breadth) ** 1.4))) ** 2;
     }
     const land = noise(x / 210, time * 0.55) ** 2 * (30 + 120 * flank) + 5;
-    const height = Math.sqrt(peaks) * (0.86 + 0.3 * crags) + land * (0.6 + 0.6 * crags);
+    const range = upheaval * (25 + 70 * noise(x / 70, 0));
+    const height = Math.sqrt(peaks) * (0.86 + 0.3 * crags) + (land + range) * (0.6 + 0.6 * crags);
     path.lineTo(x, -height * relief(stage));
   }
   const body = new Path2D(path);
   const foot = 24 * tallness(stage); // Deep enough to meet the row in front.
   body.lineTo(HALF_WIDTH, foot);
   body.lineTo(-HALF_WIDTH, foot);
-  return { path, body };
+  return { path, body, upheaval };
 }
 
-function drawRow(stage, { path, body }, age, altitude) {
+function drawRow(stage, { path, body, upheaval }, age, altitude) {
   const { pen } = stage;
   const { scale, y } = perspective(stage, age);
   const presence = smoothstep(SECONDS, SECONDS - 1.5, age);
@@ -161,10 +189,14 @@ function drawRow(stage, { path, body }, age, altitude) {
   stage.erase(body, presence);
   stage.ink(altitude.wash, 0.22 * presence);
   pen.fill(body);
-  stage.ink(altitude.line, presence);
+  stage.ink(altitude.line, presence * (1 - 0.7 * upheaval));
   pen.lineWidth = (stage.unit * (0.9 + 1.7 / (1 + age))) / scale;
   pen.lineJoin = "bevel";
   pen.stroke(path);
+  if (upheaval) {
+    stage.ink(SILVER, presence * upheaval);
+    pen.stroke(path);
+  }
   pen.restore();
 }
 

@@ -1,7 +1,8 @@
 // Rose: twelve petals, one for each pitch class round the circle of fifths, open as far as it is
 // expected. Every note leaves as a ring: fine lace if it was expected, a great flower if not.
+// A surprising chord sends a beam through each of its petals, and a web between the beams.
 
-import { faded, haloColour, heatColour, WHITE } from "../colour.js";
+import { faded, haloColour, heatColour, SILVER, SILVER_HALO, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
 import { approach, chance, smoothstep, TURN } from "../maths.js";
 import { fifths } from "../music.js";
@@ -12,6 +13,7 @@ const SECONDS = 5.5;
 const MOST_RINGS = 20;
 const HEART = 190; // Units from the centre to where rings start.
 const VEINS = 7;
+const WEB_STRANDS = 14;
 
 export class Rose {
   #rings = new WeakMap();
@@ -47,6 +49,40 @@ export class Rose {
       pen.restore();
     });
     stage.glow(x, y, 60 * unit, WHITE, 0.8);
+  }
+
+  drawChord(stage, { now }, { chord, age, light, flash }) {
+    const { pen, width, height, unit } = stage;
+    const reach = 0.75 * Math.hypot(width, height) * approach(age, 0.5);
+    const steps = [...new Set(chord.pitches.map((pitch) => pitch % 12))];
+    const angles = steps.map((step) => bearing(step, now)).sort((a, b) => a - b);
+    pen.save();
+    pen.translate(width / 2, height / 2);
+    for (const angle of angles) {
+      pen.save();
+      pen.rotate(angle);
+      stage.glow(reach / 2, 0, 0.7 * reach, SILVER_HALO, 0.4 * light + 0.5 * flash, 150 * unit);
+      stage.glow(reach / 2, 0, reach, SILVER, light, 7 * unit);
+      pen.restore();
+    }
+    pen.lineWidth = 1.4 * unit;
+    for (let strand = 1; strand <= WEB_STRANDS; strand++) {
+      const radius = reach * (strand / WEB_STRANDS) ** 1.5;
+      pen.beginPath();
+      angles.forEach((angle, index) => {
+        const gap = (angles[index + 1] ?? angles[0] + TURN) - angle;
+        for (let along = 0; along <= 1; along += 1 / 32) {
+          const sagged = radius * (1 - Math.min(0.45, 0.25 * gap) * Math.sin(Math.PI * along));
+          pen.lineTo(
+            sagged * Math.cos(angle + gap * along),
+            sagged * Math.sin(angle + gap * along),
+          );
+        }
+      });
+      stage.ink(SILVER, light * (0.9 - (0.6 * strand) / WEB_STRANDS));
+      pen.stroke();
+    }
+    pen.restore();
   }
 
   #drawRing(stage, note, now, room) {

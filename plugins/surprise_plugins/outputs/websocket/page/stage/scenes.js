@@ -1,5 +1,7 @@
-// A scene has `draw(stage, show)`, and `place(stage, show, pitch, age)`, which says where a key
-// outside the melody appears. It adds light to a clear canvas, so it works over video too.
+// A scene adds light to a clear canvas, so it works over video too. It has:
+// - `draw(stage, show)`;
+// - `drawChord(stage, show, {chord, age, light, flash})`, for each recent chord that surprised;
+// - `place(stage, show, pitch, age)`, which says where a key outside the melody appears.
 
 import { Fireworks } from "./fireworks.js";
 import { Ridges } from "./ridges.js";

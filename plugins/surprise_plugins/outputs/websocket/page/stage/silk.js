@@ -1,7 +1,8 @@
 // Silk: the melody as a ribbon of threads. It billows where a note surprised, and ahead of the
-// present it parts, each thread reaching for a pitch that might come next.
+// present it parts, each thread reaching for a pitch that might come next. A surprising chord
+// hangs a curtain across it.
 
-import { faded, haloColour, heatColour } from "../colour.js";
+import { faded, haloColour, heatColour, SILVER, SILVER_HALO } from "../colour.js";
 import { approach, chance, mix, smoothstep, TURN } from "../maths.js";
 import { PITCHES } from "../music.js";
 import { evenly } from "../surface.js";
@@ -9,6 +10,7 @@ import { register } from "./stage.js";
 
 const THREADS = 60;
 const VEIL_THREADS = 26;
+const WEFT_THREADS = 44;
 const COLUMNS = 60;
 const SECONDS = 6;
 const PRESENT = 0.7; // Of the width.
@@ -70,6 +72,30 @@ export class Silk {
     }
     stage.glow(head.x, head.melody, 110 * unit, show.tint, 0.7);
     for (const note of notes.slice(-40)) this.#drawNote(stage, show, note);
+  }
+
+  drawChord(stage, show, { chord, age, light, flash }) {
+    const { pen, height, unit } = stage;
+    const [x] = this.place(stage, show, chord.pitches[0], age);
+    const breadth = 300 * unit * approach(age + 0.1, 0.8);
+    stage.glow(x, height / 2, 1.8 * breadth, SILVER_HALO, 0.25 * light + 0.4 * flash, 1.4 * height);
+    const sheen = [0.1, 1, 0.55, 1, 0.1].map((alpha) => faded(SILVER, alpha));
+    stage.ink(evenly(pen.createLinearGradient(0, 0, 0, height), sheen), 0.6 * light);
+    pen.lineWidth = 1.3 * unit;
+    for (let thread = 0; thread < WEFT_THREADS; thread++) {
+      const share = thread / (WEFT_THREADS - 1);
+      const at = (down) => {
+        const fold = 0.5 * Math.sin(5 * share + 4 * down - 0.8 * age + chord.time);
+        return [
+          x + breadth * ((share - 0.5) * (0.5 + 4 * (down - 0.5) ** 2) + fold),
+          down * height,
+        ];
+      };
+      pen.beginPath();
+      pen.moveTo(...at(0));
+      pen.bezierCurveTo(...at(0.33), ...at(0.67), ...at(1));
+      pen.stroke();
+    }
   }
 
   /** The ribbon's shape at even steps of time: a close line through the melody and a lazy one. */

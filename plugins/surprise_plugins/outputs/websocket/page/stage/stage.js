@@ -57,10 +57,13 @@ export class Stage extends Surface {
     this.glow(x, y, 70 * size, colour, 0.8 * light);
     this.glow(x, y, 22 * size, heatColour(note.heat), light);
     this.dot(x, y, 2.6 * size, WHITE, light);
+    this.flare(x, y, note, now);
+  }
 
-    const flash = flashOf(note, now);
-    this.glow(x, y, 620 * unit, colour, 0.5 * flash);
-    this.glow(x, y, 900 * unit, colour, flash, 9 * unit);
+  flare(x, y, played, now) {
+    const [colour, flash] = [haloColour(played.heat), flashOf(played, now)];
+    this.glow(x, y, 620 * this.unit, colour, 0.5 * flash);
+    this.glow(x, y, 900 * this.unit, colour, flash, 9 * this.unit);
   }
 }
 

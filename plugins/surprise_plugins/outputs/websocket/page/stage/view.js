@@ -1,17 +1,20 @@
 // The stage view: one scene, and controls that stay out of the audience's sight.
 
-import { DUET, heatColour, MUTED } from "../colour.js";
+import { strokeColour } from "../colour.js";
 import { element, find } from "../dom.js";
+import { flashOf } from "../flash.js";
 import { smoothstep } from "../maths.js";
+import { DUET_VOICE } from "../music.js";
 import { addressWith } from "../options.js";
-import { DUET_VOICE } from "../show.js";
 import { diamond } from "../surface.js";
 import { SCENES } from "./scenes.js";
-import { Stage } from "./stage.js";
+import { ration, Stage } from "./stage.js";
 
 const AWAKE_MS = 2500;
 const MOTE_SECONDS = 4;
 const MOST_MOTES = 80;
+const TURN_SECONDS = 5;
+const MOST_TURNS = 3;
 
 export class StageView {
   #show;
@@ -50,6 +53,7 @@ export class StageView {
     stage.frame(() => {
       stage.pen.globalCompositeOperation = "lighter";
       this.#scene.draw(stage, this.#show);
+      this.#drawTurns();
       this.#drawOtherKeys();
     });
   }
@@ -60,18 +64,32 @@ export class StageView {
     find("to-analysis").href = addressWith({ view: "analysis" });
   }
 
+  /** A surprising note lights one place. A surprising chord crosses the whole scene, in silver. */
+  #drawTurns() {
+    const [stage, show] = [this.#stage, this.#show];
+    const turns = show.recent(TURN_SECONDS, MOST_TURNS + 2, show.turns);
+    for (const [chord, room] of ration(turns, show.now, MOST_TURNS, () => 1)) {
+      const age = show.now - chord.at;
+      const arrival = smoothstep(0, chord.flash ? 0.2 : 0.8, age);
+      const light = room * chord.jolt * arrival * smoothstep(TURN_SECONDS, 1, age);
+      this.#scene.drawChord(stage, show, { chord, age, light, flash: flashOf(chord, show.now) });
+    }
+  }
+
   /** Accompaniment and other voices are motes, and the duet's notes are diamonds. */
   #drawOtherKeys() {
     const [stage, show] = [this.#stage, this.#show];
     const { pen, unit } = stage;
-    for (const { pitch, at, voice, note } of show.strokes.slice(-MOST_MOTES)) {
+    for (const stroke of show.strokes.slice(-MOST_MOTES)) {
+      const { pitch, at, voice, note, heat } = stroke;
       const age = show.now - at;
       if (age > MOTE_SECONDS || (note && voice === show.lead.name)) continue;
       const [x, y] = this.#scene.place(stage, show, pitch, age);
       const alpha = smoothstep(0, 0.1, age) * smoothstep(MOTE_SECONDS, 0, age);
-      const colour = voice === DUET_VOICE ? DUET : note ? heatColour(note.heat) : MUTED;
-      stage.glow(x, y, 34 * unit, colour, 0.6 * alpha);
-      stage.dot(x, y, 2.6 * unit, colour, alpha);
+      const [colour, size] = [strokeColour(stroke), unit * (1 + 0.6 * heat ** 2)];
+      stage.glow(x, y, 34 * size, colour, 0.6 * alpha);
+      stage.flare(x, y, stroke, show.now);
+      stage.dot(x, y, 2.6 * size, colour, alpha);
       if (voice === DUET_VOICE) {
         pen.lineWidth = 2 * unit;
         pen.beginPath();

@@ -1,0 +1,149 @@
+// One player: what is held, what has been played, and what is expected next.
+
+import { HOTTEST_BITS } from "./colour.js";
+import { clamp } from "./maths.js";
+import { keyOf, likeliest, PITCHES } from "./music.js";
+
+const MEMORY = 1024; // Entries in each history, however long or fast the show.
+const CAUSE_SECONDS = 0.15; // A signal answers what was played this recently, by the server's clock.
+
+/** A key, from going down to coming up. */
+class Stroke {
+  until = Infinity;
+  note = null; // If it is a note of the melody.
+  surprisal = null; // Under the harmony model.
+  flash = null;
+
+  constructor({ pitch, velocity, time, voice = null }, at) {
+    Object.assign(this, { pitch, velocity, time, voice, at });
+  }
+
+  /** From 0 to 1, or null if no model scored it. */
+  get heat() {
+    if (this.surprisal === null) return this.note?.heat ?? null;
+    return clamp(this.surprisal / HOTTEST_BITS);
+  }
+}
+
+class Note {
+  static #count = 0;
+  seed = Note.#count++;
+
+  /** `likely` is what was expected in its place. */
+  constructor(message, stroke, likely) {
+    Object.assign(this, message, { stroke, likely, at: stroke.at });
+    this.heat = clamp(message.surprisal / HOTTEST_BITS);
+  }
+
+  get flash() {
+    return this.stroke.flash;
+  }
+}
+
+export class Voice {
+  probabilities = new Float32Array(PITCHES);
+  likely = [];
+  entropy = null;
+  signals = {};
+  held = new Map(); // Strokes, by pitch.
+  lastNote = null;
+  lastChord = null;
+
+  melody = [];
+  chords = []; // With {at, heat}, and {jolt, flash} if the engine calls it a surprise.
+  resets = []; // {at}
+  keys = []; // Changes of key: {at, key}.
+
+  #strokes;
+  #latest = new Map(); // The last stroke of each pitch.
+
+  /** `strokes` is the history that all voices add their keys to. */
+  constructor(name, strokes) {
+    this.name = name;
+    this.#strokes = strokes;
+  }
+
+  get key() {
+    return this.keys.at(-1)?.key ?? null;
+  }
+
+  press(key, at) {
+    const stroke = this.#strokeOf(key, at);
+    stroke.surprisal = key.surprisal ?? null;
+    stroke.until = Infinity;
+    this.held.set(key.pitch, stroke);
+  }
+
+  release(pitch, at) {
+    if (this.held.has(pitch)) this.held.get(pitch).until = at;
+    this.held.delete(pitch);
+  }
+
+  /** Adds a note to the melody, and returns the one that it replaces, if any. */
+  score(message, at) {
+    const replaced = message.replaces ? this.lastNote : null;
+    if (replaced) {
+      replaced.stroke.note = null;
+      this.melody.pop();
+    }
+    const stroke = this.#strokeOf(message, at);
+    this.lastNote = stroke.note = new Note(message, stroke, (replaced ?? this).likely);
+    remember(this.melody, this.lastNote);
+    return replaced;
+  }
+
+  hearChord(message, at) {
+    const first = message.pitches
+      .map((pitch) => this.#latest.get(pitch))
+      .find((stroke) => stroke?.time === message.time);
+    const heat = clamp(message.rarity / HOTTEST_BITS); // By surprisal, any thick chord would be hot.
+    this.lastChord = { ...message, at: first?.at ?? at, heat, jolt: 0, flash: null };
+    remember(this.chords, this.lastChord);
+  }
+
+  expect({ probabilities, entropy }) {
+    this.probabilities.set(probabilities);
+    this.likely = likeliest(this.probabilities, 8);
+    this.entropy = entropy;
+  }
+
+  setSignals(signals, at) {
+    const key = keyOf(signals);
+    if (key !== this.key) remember(this.keys, { at, key });
+    this.signals = signals;
+  }
+
+  forget() {
+    this.lastNote = this.lastChord = null;
+    this.#latest.clear();
+  }
+
+  /** The key that a signal at this time of the server's answers: the latest chord's hottest. */
+  keyBehind(time) {
+    const struck = [...this.#latest.values()].filter((stroke) => isCause(stroke.time, time));
+    const heat = (stroke) => Math.max(stroke.heat, stroke.note?.heat ?? 0);
+    return struck.sort((a, b) => heat(b) - heat(a))[0];
+  }
+
+  chordBehind(time) {
+    return this.chords.slice(-8).findLast((chord) => chord.time <= time);
+  }
+
+  /** A note comes before its key, or just after it if it was in doubt. The first makes the stroke. */
+  #strokeOf(message, at) {
+    const { pitch, time } = message;
+    if (this.#latest.get(pitch)?.time !== time) {
+      this.release(pitch, at);
+      this.#latest.set(pitch, new Stroke(message, at));
+      this.held.set(pitch, this.#latest.get(pitch));
+      remember(this.#strokes, this.#latest.get(pitch));
+    }
+    return this.#latest.get(pitch);
+  }
+}
+
+const isCause = (played, signalled) => played <= signalled && signalled - played < CAUSE_SECONDS;
+
+export function remember(history, entry) {
+  if (history.push(entry) > MEMORY) history.shift();
+}
