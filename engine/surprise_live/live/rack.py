@@ -119,6 +119,11 @@ class Rack:
             [name for health in each for name in health.waiting],
         )
 
+    def output(self, name: str) -> Unit | None:
+        """If it is running. Any thread may ask."""
+        unit = self._units.get(("output", name))
+        return None if unit is None or unit.has_failed else unit
+
     def is_ready(self) -> bool:
         return all(getattr(unit.plugin, "is_ready", True) for unit in self._units.values())
 

@@ -23,6 +23,7 @@ from surprise_live.live.settings import Keys, Layers, no_such_preset
 from surprise_live.mailbox import Mailbox, Worker
 from surprise_live.messages import Hello, Key, Message, Pedal, Pulse, SignalInfo, Status
 from surprise_live.model.loading import DEFAULT_MODEL
+from surprise_live.plugins.editing import Editing
 from surprise_live.scoring import DEFAULT_HARMONY, NO_HARMONY, Scoring
 from surprise_live.scoring.echoes import Echoes
 from surprise_live.scoring.engine import Engine
@@ -49,6 +50,7 @@ class Session:
         self.dropped: Counter[str] = Counter()
         self.clients = 0
         self.page: str | None = None
+        self.editing: Editing | None = None
         self.token = settings[Network].token
         if self.token is None and not is_loopback(settings[Network].host):
             self.token = secrets.token_urlsafe(12)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar, cast
 
@@ -10,6 +11,7 @@ from msgspec import Meta, inspect
 
 from surprise_live.errors import SurpriseError, suggest
 from surprise_live.live import settings_file
+from surprise_live.live.edits import Edits, Place, applied, surviving
 from surprise_live.live.sections import Presets, fields, hints, sections
 from surprise_live.live.typed import Tidier
 from surprise_live.scoring import Scoring
@@ -39,12 +41,20 @@ class Layers:
     defaults: Keys = field(default_factory=dict)  # A command's own.
     recorded: Keys = field(default_factory=dict)
     file: Keys = field(default_factory=dict)
+    edits: Edits = field(default_factory=dict)  # To the file, and not yet saved.
     options: Keys = field(default_factory=dict)
     preset: str | None = None
     turned: Keys = field(default_factory=dict)  # Parameters, by a knob, OSC or the page.
 
     config: Path | None = None
     text: str = ""  # Of the file.
+    revision: int = 0  # Counts changes of the file's tables, and of the preset.
+    was_overruled: bool = False  # The last save of the file undid an edit.
+
+    @cached_property
+    def tables(self) -> Keys:
+        """The file's, with the edits."""
+        return applied(self.file, self.edits)
 
     @classmethod
     def read(cls, options: Keys, config: Path | None = None, **defaults: Any) -> Self:
@@ -60,6 +70,8 @@ class Layers:
         file = _read_tables(settings_file.parse(text, self.config), self.config)
         preset = self.preset if self.preset in file.get("preset", ()) else None
         saved = replace(self, file=file, preset=preset, text=text, turned={})
+        saved = replace(saved, revision=self.revision + (file != self.file))
+        saved = saved.overruling(surviving(self.edits, self.file, file))
         before, after = replace(self, turned={})._merged(), saved._merged()
         turned = {key: x for key, x in self.turned.items() if before.get(key) == after.get(key)}
         return replace(saved, turned=turned)
@@ -69,7 +81,15 @@ class Layers:
         if name is not None and name not in presets:
             raise no_such_preset(name, presets)
         turned = {key: x for key, x in self.turned.items() if key not in presets.get(name, ())}
-        return replace(self, preset=name, turned=turned)
+        revision = self.revision + (name != self.preset)
+        return replace(self, preset=name, turned=turned, revision=revision)
+
+    def with_edits(self, edits: Edits) -> Self:
+        return replace(self, edits=edits, was_overruled=False)
+
+    def overruling(self, kept: Edits) -> Self:
+        """Without the edits that the saved file contradicts."""
+        return replace(self, edits=kept, was_overruled=kept != self.edits)
 
     def turning(self, key: str, value: float) -> Self:
         return replace(self, turned={**self.turned, key: value})
@@ -108,14 +128,22 @@ class Layers:
             )
 
     def _merged(self) -> dict[str, Any]:
-        keys = {**self.defaults, **self.recorded, **self.file, **self.options}
-        chosen = self.file.get("preset", {}).get(self.preset, {})
+        keys = {**self.defaults, **self.recorded, **self.tables, **self.options}
+        chosen = self.tables.get("preset", {}).get(self.preset, {})
         return {**_overlay(keys, chosen), **self.turned}
 
 
 def no_such_preset(name: object, presets: Collection[str]) -> SurpriseError:
     remedy = suggest(str(name), presets) if presets else "add [preset.NAME] to the settings file"
     return SurpriseError(f"there is no preset {name!r}; {remedy}")
+
+
+def tidy_table(place: Place, table: Keys) -> Keys:
+    """One table of a list or of a group, with the checks that it would get in a file."""
+    key, name = str(place[-2]), place[-1]
+    tables = [table] if isinstance(name, int) else {name: table}
+    tidied = _tidy({key: tables}, Tidier("", fields()))[key]
+    return cast(Keys, tidied[0 if isinstance(name, int) else name])
 
 
 def _read_tables(table: Keys, path: Path) -> dict[str, Any]:

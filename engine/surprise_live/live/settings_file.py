@@ -61,6 +61,10 @@ class Watcher:
             raise failure
         return text
 
+    def accept(self, text: str) -> None:
+        """The show has written this itself."""
+        self._in_force = self._last_seen = text
+
     def forget(self) -> None:
         """Give the text again even if it is the same: a file that it names may have changed."""
         self._in_force = "\0"

@@ -14,6 +14,7 @@ from msgspec import structs
 from surprise_live.ensemble import Ensemble
 from surprise_live.errors import SurpriseError
 from surprise_live.live import settings_file
+from surprise_live.live.editor import Editor
 from surprise_live.live.player import Playback
 from surprise_live.live.rack import Rack, Refit, wanted
 from surprise_live.live.recorder import Recorder, recording_path
@@ -71,6 +72,7 @@ class Show:
         recording = recording_path(settings) if settings[Recording].record else None
         presets = self._check_presets(self.layers)
         self._signals = SignalSender(session)
+        session.editing = self._editor = Editor(self, self._rack, self._signals, self._watcher)
         with ExitStack() as undo:
             undo.callback(self._signals.close)
             refit = self._rack.prepare(settings)
@@ -141,11 +143,12 @@ class Show:
                 layers = self.layers
                 for wish in wishes:
                     layers = wish(layers)
-                self._apply(layers)
+                self.apply(layers)
             except SurpriseError as error:
                 self.session.report(f"{error}; the show is as it was")
 
-    def _apply(self, layers: Layers, *, is_reload: bool = False) -> None:
+    def apply(self, layers: Layers, *, is_reload: bool = False) -> None:
+        """As `change`, but it raises SurpriseError, and is for one thread at a time."""
         session, old = self.session, self.session.settings
         settings = self._without_restart(layers).resolve()
         changed = [key for key, value in settings.table().items() if value != getattr(old, key)]
@@ -204,11 +207,11 @@ class Show:
         try:
             if (text := watcher.poll()) is None:
                 return
-            layers = self.layers.with_text(text)
+            layers = self._editor.reconcile(self.layers.with_text(text))
             for settings in self._check_presets(layers):
                 self._rack.rehearse(settings)
             self._mistake = None
-            self._apply(layers, is_reload=True)
+            self.apply(layers, is_reload=True)
         except SurpriseError as error:
             self._mistake = f"{error}; the show is as it was"
             session.publish([self._setup([])])
@@ -226,6 +229,7 @@ class Show:
     def _look(self) -> None:
         is_due = time.perf_counter() - self._looked >= LOOK_SECONDS
         with self._changing:
+            self._editor.run_errands()
             if is_due:
                 self._looked = time.perf_counter()
                 if self._watcher:

@@ -1,5 +1,6 @@
 """Sends a show's signals: at once after each note, then steadily for as long as they move."""
 
+import copy
 import math
 import time
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from surprise_live.plugins import Heard
 from surprise_live.settings import Settings
 from surprise_live.signals.bank import SignalBank, comes_after
 from surprise_live.signals.formula import LONGEST_HORIZON
-from surprise_live.signals.tables import SignalSettings
+from surprise_live.signals.tables import LARGEST, SignalSettings
 
 _STILL = 1e-4  # A smaller change is not worth a message: a decay may never reach zero.
 _ALERT_SECONDS = 1.0  # How long after the last movement it still looks at the full rate.
@@ -42,6 +43,7 @@ class SignalSender(Worker[Sequence[Heard] | Step]):
         self._session = session
         self._bank = SignalBank(session.settings, partial(SupervisedListener, session.report))
         self.bank = self._bank  # The latest, which its thread may not have reached.
+        self.is_wide = False  # Whether it also works out the signals that it does not send.
         self._rate = session.settings[SignalSettings].signal_rate
         self._voices = {name: _Voice(self._bank.read(0, name)) for name in self._bank.graphs}
         self._beat = 0.0  # When the last steady reading was due.
@@ -65,8 +67,26 @@ class SignalSender(Worker[Sequence[Heard] | Step]):
 
     def adopt(self, bank: SignalBank, settings: Settings) -> Step:
         """The step that puts a successor of `self.bank` in its place."""
+        if self.is_wide and bank is not self.bank:
+            sent = bank.names
+            bank.follow([name for name, node in bank.plan.nodes.items() if not node.request])
+            bank.names = sent
         self.bank = bank
         return partial(self._swap, bank, settings[SignalSettings].signal_rate)
+
+    def widen(self, settings: Settings) -> None:
+        """From now on, be ready for `read_all`. On the show's main thread."""
+        if not self.is_wide:
+            self.is_wide = True
+            self.run(self.adopt(copy.copy(self.bank), settings))
+
+    def read_all(self, voice: str | None) -> dict[str, float] | None:
+        """Sent or not; None while a message is on its way. On its own thread."""
+        moment, graph = self._session.settle(), self._bank.graphs.get(voice)
+        if moment is None or self.backlog or graph is None:
+            return None
+        nodes, values = self._bank.plan.nodes, graph.values(moment).items()
+        return {name: x for name, x in values if abs(x) <= LARGEST and not nodes[name].request}
 
     def _swap(self, bank: SignalBank, rate: float) -> None:
         if bank is not self._bank:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from surprise_live.errors import SurpriseError, reason, suggest
 from surprise_live.events import Event
 from surprise_live.messages import Chord, Expectation, Key, Message, Note, Pedal, Reset
+from surprise_live.plugins.editing import Editing
 from surprise_live.settings import Settings
 
 
@@ -196,6 +197,7 @@ class Host(Protocol):
     clients: int
     page: str | None  # Its URL.
     token: str | None  # What another machine needs in order to play.
+    editing: Editing | None  # None outside a show.
 
     def now(self) -> float:
         """The show's clock, in seconds."""
