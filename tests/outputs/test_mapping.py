@@ -1,5 +1,6 @@
 import math
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -7,16 +8,39 @@ from surprise_live.conformance import check_output
 from surprise_live.errors import SurpriseError
 from surprise_live.live.session import Session
 from surprise_live.live.settings import resolve
-from surprise_live.messages import Signals
+from surprise_live.messages import Hello, Signals
 from surprise_live.signals.bank import SignalBank
 from surprise_plugins.outputs.mapping import Mappings, Route
 from surprise_plugins.outputs.settings import MappingTable
-from tests.support import eventually, line, run, write_midi
+from tests.support import OscReceiver, eventually, line, run, write_midi
 
 
 def route(**keys):
     sent = []
     return Route(MappingTable(signal="level", **keys), sent.append), sent
+
+
+def running(**keys):
+    """The output for these settings, and a way to change them. It has heard the `hello`."""
+    settings = resolve(keys)
+    output = Mappings(Session(settings))
+    output.send(Hello(1, "", "", "", [], signals=SignalBank(settings).describe()))
+
+    def change(**changes):
+        output.adapt(resolve(keys | changes))()
+        output.tick()
+
+    return output, change
+
+
+def received(osc):
+    """All that has arrived so far. Loopback delivers as it is sent."""
+    values = []
+    osc.setblocking(False)
+    with suppress(BlockingIOError):
+        while True:
+            values += osc.next().params
+    return values
 
 
 def level(value, voice=None):
@@ -39,6 +63,56 @@ def test_range_and_curve(keys, expected):
     for value in (-1, 0.5, 0.5, 2):
         mapping.follow(level(value), {}, 0)
     assert sent == expected
+
+
+@pytest.mark.parametrize(
+    ("signal", "values"),
+    [("pitch", (0, 63.5, 127)), ("surprisal", (0, 6, 12)), ("interval", (-12, 0, 12))],
+)
+def test_a_signal_spans_its_declared_range(osc, signal, values):
+    output, _ = running(osc=osc.port, mapping={"signal": signal, "address": "/a"})
+    for value in values:
+        output.send(Signals(0.0, {signal: value}))
+    output.close()
+    assert received(osc) == [0, 0.5, 1, 0]
+
+
+@pytest.mark.parametrize(("keys", "rest"), [({}, 2), ({"rest": 3}, 3)])
+def test_a_mapping_that_is_removed_comes_to_rest(osc, keys, rest):
+    table = {"signal": "level", "address": "/a", "range": [2, 4]} | keys
+    output, change = running(osc=osc.port, mapping=[table, {"signal": "jolt", "address": "/b"}])
+    output.send(level(1))
+    change(mapping=[])
+    output.close()
+    assert received(osc) == [4, rest]  # One that never moved is left alone.
+
+
+@pytest.mark.parametrize("smoothing", [0, 1])
+def test_a_mapping_does_not_twitch_when_other_settings_change(osc, smoothing):
+    table = {"signal": "level", "address": "/a", "smoothing": smoothing}
+    output, change = running(osc=osc.port, mapping=table)
+    output.send(level(0.5))
+    change()
+    change(mapping=[{"signal": "jolt", "address": "/b"}, table])
+    change(mapping=table | {"osc": f"127.0.0.1:{osc.port}"})
+    change(mapping=table | {"smoothing": 2})
+    with OscReceiver() as second:
+        change(osc=[osc.port, second.port])
+        change()
+        assert (received(osc), received(second)) == ([0.5], [0.5, 0])
+    output.close()
+
+
+def test_a_receiver_that_comes_back_after_many_others_still_hears(osc):
+    output, change = running(osc=osc.port, mapping={"signal": "level", "address": "/a"})
+    output.send(level(1))
+    for _ in range(12):
+        with OscReceiver() as other:
+            change(osc=other.port)
+            assert received(other) == [1]
+    change()
+    assert received(osc) == [1, 0, 1]
+    output.close()
 
 
 def test_an_unknown_signal_or_another_voice_sends_nothing():
@@ -84,7 +158,6 @@ def test_smoothing_goes_on_after_the_signal_has_stopped(osc):
         ({"address": "/a", "input": [1, 1]}, "two different ends"),
         ({"address": "/a", "voice": "lead"}, "no voice 'lead'"),
         ({"address": "/a", "signal": "levle"}, "did you mean 'level'"),
-        ({"controller": 1}, "no MIDI output"),
         ({"controller": 1, "range": [0, 128]}, "0 to 127"),
     ],
 )
@@ -105,9 +178,9 @@ def test_a_channel_reaches_its_own_address_and_nothing_else_does(tmp_path, osc):
     )
     song = write_midi(tmp_path / "song.mid", line([60, 64, 67, 72]))
     assert run("play", song, "--speed", 50, "--port", 0, "--config", show).returncode == 0
-    messages = [osc.next() for _ in range(4)]
+    messages = [osc.next() for _ in range(5)]
     assert [(m.address, *m.params) for m in messages] == [
-        ("/layer/1/clip", step) for step in (0, 4, 7, 12)
+        ("/layer/1/clip", step) for step in (0, 4, 7, 12, 0)
     ]
 
 
@@ -120,3 +193,18 @@ def test_a_signal_turns_a_synth_s_controller(jack, start, tmp_path):
     with jack.open_input("in", virtual=True, client_name="Synth") as synth:
         start("play", song, "--loop", "--midi-api", "jack", "--config", show).wait_for("MIDI to")
         assert eventually(synth.poll).bytes() in ([0xB2, 74, 60], [0xB2, 74, 62])
+
+
+def test_a_controller_with_no_output_named_has_a_virtual_port_and_ends_at_rest(
+    jack, start, tmp_path
+):
+    (config := tmp_path / "show.toml").write_text('[[mapping]]\nsignal = "pitch"\ncontroller = 74')
+    show = start("--midi-api", "jack", "--config", config)
+    [name] = [name for name in jack.get_input_names() if name.endswith("controls")]
+    with jack.open_input(name) as daw, show.connect() as player:
+        time.sleep(0.05)  # JACK connects on its next cycle.
+        player.send('{"type": "note", "pitch": 127}')
+        assert eventually(daw.poll).bytes() == [0xB0, 74, 127]
+        assert show.interrupt() == 0
+        assert eventually(daw.poll).bytes() == [0xB0, 74, 0]
+    assert "listening to surprise-live" not in show.stderr
