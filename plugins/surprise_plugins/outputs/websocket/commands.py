@@ -1,5 +1,6 @@
 """What a client may ask for: JSON commands, or a MIDI file as a binary message."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
@@ -8,6 +9,7 @@ from surprise_live.errors import SurpriseError
 from surprise_live.events import SUSTAIN, Byte, Channel, Control, Forget, NoteOff, NoteOn, Unplug
 from surprise_live.midi.reader import MidiFile
 from surprise_live.plugins import Host
+from surprise_plugins.outputs.websocket import editor
 
 _LONGEST_NAME = 255
 _UNNAMED = "a file from the page"
@@ -48,14 +50,15 @@ class PresetCommand(msgspec.Struct, tag="preset"):
 
 
 _Playing = NoteCommand | PedalCommand | ResetCommand | StopCommand | PlayCommand
-_decode = msgspec.json.Decoder(_Playing | SetCommand | PresetCommand).decode
+_decode = msgspec.json.Decoder(_Playing | SetCommand | PresetCommand | editor.Command).decode
 
 
 class Client:
     """One client that may play. Its events come from a port of its own."""
 
-    def __init__(self, host: Host, port: str) -> None:
+    def __init__(self, host: Host, port: str, write: Callable[[msgspec.Struct], None]) -> None:
         self._host, self._port = host, port
+        self._editor = editor.Editor(host, write)
         self._file_name = _UNNAMED
 
     def obey(self, command: str) -> None:
@@ -81,6 +84,8 @@ class Client:
                 host.turn(key, value)
             case PresetCommand(preset):
                 host.choose_preset(preset)
+            case editor.EditorCommand():
+                self._editor.take(parsed)
 
     def play_file(self, data: bytes) -> None:
         name, self._file_name = self._file_name, _UNNAMED
@@ -91,4 +96,5 @@ class Client:
         self._host.play(file.events(keep_drums=True), name, file.warnings)
 
     def leave(self) -> None:
+        self._editor.leave()
         self._host.score(Unplug(self._host.now(), self._port))

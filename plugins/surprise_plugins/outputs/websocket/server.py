@@ -10,9 +10,11 @@ from itertools import count
 from urllib.parse import parse_qs, quote
 from weakref import WeakSet
 
+from msgspec import Struct
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode, Frame, Opcode
+from websockets.http11 import Request, Response
 from websockets.protocol import State
 
 from surprise_live import limits
@@ -23,8 +25,9 @@ from surprise_live.messages import Hello, Message, Note, Refusal, to_json
 from surprise_live.plugins import Health, Host, Output, Source
 from surprise_plugins.outputs.settings import PageSettings
 from surprise_plugins.outputs.websocket.commands import Client
-from surprise_plugins.outputs.websocket.gate import Gate
-from surprise_plugins.outputs.websocket.snapshot import Snapshot
+from surprise_plugins.outputs.websocket.gate import Gate, split
+from surprise_plugins.outputs.websocket.oscquery import AddressSpace, Subscribers
+from surprise_plugins.outputs.websocket.snapshot import Snapshot, for_watchers
 
 BACKLOG_BYTES = limits.MEGABYTE
 _BATCH = 128
@@ -46,9 +49,14 @@ class WebSocket(Output, Source):
     urgency = 1
 
     def __init__(self, host: Host) -> None:
-        self._host, self._gate = host, Gate(host)
+        self._host = host
         self._pending: Mailbox[Message] = Mailbox()
         self._snapshot = Snapshot()
+        addresses = AddressSpace(host, self._snapshot)
+        self._gate = Gate(host, addresses)
+        self._subscribers = Subscribers(
+            addresses, lambda client, frame: self._write(client, frame.serialize(mask=False))
+        )
         self._clients: dict[ServerConnection, bool] = {}  # With whether each may play.
         self._cut_off: WeakSet[ServerConnection] = WeakSet()
         self._numbers = count(1)
@@ -88,7 +96,7 @@ class WebSocket(Output, Source):
 
     def send(self, message: Message) -> None:
         self._pending.post(message)
-        if self._clients and isinstance(message, Note):
+        if self._host.clients and isinstance(message, Note):
             self.flush()  # The answer need not wait for the next expectation.
 
     def flush(self) -> None:
@@ -106,7 +114,7 @@ class WebSocket(Output, Source):
         async with serve(
             self._attend,
             sock=listener,
-            process_request=lambda _, request: self._gate.answer(request),
+            process_request=self._answer,
             compression=None,
             max_size=limits.MESSAGE_BYTES,
             max_queue=2,
@@ -118,28 +126,56 @@ class WebSocket(Output, Source):
             while self._pending.backlog:
                 self._broadcast()
 
-    async def _attend(self, connection: ServerConnection) -> None:
-        host = self._host
-        query = parse_qs(connection.request.path.partition("?")[2] if connection.request else "")
-        can_play = may_play(connection.remote_address[0], query.get("token", [""])[0], host.token)
-        client = Client(host, f"websocket#{next(self._numbers)}") if can_play else None
+    async def _answer(self, connection: ServerConnection, request: Request) -> Response | None:
         await self._opened.wait()
+        self._broadcast()
+        return self._gate.answer(request, can_play=self._can_play(connection, request))
+
+    async def _attend(self, connection: ServerConnection) -> None:
+        assert connection.request
+        if split(connection.request)[0] == "/":
+            await self._attend_subscriber(connection)
+            return
+        host, can_play = self._host, self._can_play(connection, connection.request)
+        client = None
+        if can_play:
+            port = f"websocket#{next(self._numbers)}"
+            client = Client(host, port, lambda reply: self._write(connection, _frames([reply])))
         self._broadcast()
         self._greet(connection, can_play)
         self._clients[connection] = can_play
-        host.clients = len(self._clients)
+        self._count_clients()
         try:
             with suppress(ConnectionClosed):
                 async for command in connection:
                     await self._obey(connection, client, command)
         finally:
             del self._clients[connection]
-            host.clients = len(self._clients)
+            self._count_clients()
             if client:
                 client.leave()
             has_vanished = connection.close_code == CloseCode.ABNORMAL_CLOSURE
             if has_vanished and connection not in self._cut_off:
                 host.report("a WebSocket client vanished without closing; the rest carry on")
+
+    async def _attend_subscriber(self, connection: ServerConnection) -> None:
+        self._subscribers.join(connection)
+        self._count_clients()
+        try:
+            with suppress(ConnectionClosed):
+                async for command in connection:
+                    if not self._subscribers.obey(connection, command):
+                        self._host.ignored["OSCQuery that is not LISTEN or IGNORE"] += 1
+        finally:
+            self._subscribers.leave(connection)
+            self._count_clients()
+
+    def _count_clients(self) -> None:
+        self._host.clients = len(self._clients) + len(self._subscribers)
+
+    def _can_play(self, connection: ServerConnection, request: Request) -> bool:
+        token = parse_qs(split(request)[1]).get("token", [""])[0]
+        return may_play(connection.remote_address[0], token, self._host.token)
 
     async def _obey(
         self, connection: ServerConnection, client: Client | None, command: str | bytes
@@ -161,6 +197,7 @@ class WebSocket(Output, Source):
             message = self._pending.take()
             assert message is not None
             self._snapshot.follow(message)
+            self._subscribers.follow(message)
             if isinstance(message, Hello):  # Each client has its own.
                 self._write_to_all(batch)
                 batch = []
@@ -173,10 +210,11 @@ class WebSocket(Output, Source):
             self._loop.call_soon(self._broadcast)
 
     def _write_to_all(self, messages: list[Message]) -> None:
-        if self._clients and messages:
-            frames = _frames(messages)  # Framed once, and one system call for each client.
-            for connection in self._clients:
-                self._write(connection, frames)
+        frames: dict[bool, bytes] = {}  # Framed once, and one system call for each client.
+        for connection, can_play in self._clients.items() if messages else ():
+            if can_play not in frames:
+                frames[can_play] = _frames(messages if can_play else map(for_watchers, messages))
+            self._write(connection, frames[can_play])
 
     def _greet(self, connection: ServerConnection, can_play: bool) -> None:
         greeting = self._snapshot.greeting(self._host.now(), can_play=can_play)
@@ -195,7 +233,7 @@ class WebSocket(Output, Source):
         self._host.report("a WebSocket client stopped reading and was cut off; the rest carry on")
 
 
-def _frames(messages: Iterable[Message]) -> bytes:
+def _frames(messages: Iterable[Struct]) -> bytes:
     return b"".join(Frame(Opcode.TEXT, to_json(m)).serialize(mask=False) for m in messages)
 
 

@@ -20,6 +20,7 @@ from surprise_live.messages import (
 )
 
 _RECENT_NOTES = 64
+_REFUSED = "the show is as it was"  # How a refusal of settings ends.
 
 
 class Snapshot:
@@ -58,8 +59,24 @@ class Snapshot:
         for kind in (Chord, Signals):
             self._latest.pop((voice, kind), None)
 
-    def greeting(self, time: float, *, can_play: bool) -> list[Message]:
+    @property
+    def hello(self) -> Hello:
         assert self._hello, "clients are let in only after the first hello"
-        state = [*self._notes, *self._latest.values()]
-        hello = replace(self._hello, time=time, state=state, can_play=can_play)
+        return self._hello
+
+    def present(self) -> list[Message]:
+        return [*self._notes, *self._latest.values(), *self._expectations.values()]
+
+    def greeting(self, time: float, *, can_play: bool) -> list[Message]:
+        state = [m if can_play else for_watchers(m) for m in (*self._notes, *self._latest.values())]
+        hello = replace(self.hello, time=time, state=state, can_play=can_play)
         return [hello, *self._expectations.values()]
+
+
+def for_watchers(message: Message) -> Message:
+    """A mistake quotes the settings, which only those who may play can see."""
+    if isinstance(message, Setup) and message.mistake:
+        return replace(message, mistake=f"the settings file has a mistake; {_REFUSED}")
+    if isinstance(message, Status):
+        return replace(message, problems=[p for p in message.problems if _REFUSED not in p])
+    return message
