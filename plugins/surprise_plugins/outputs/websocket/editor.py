@@ -125,6 +125,7 @@ class Editor:
         self._is_wiggling = False
         self._commands: asyncio.Queue[EditorCommand] = asyncio.Queue(_MOST_WAITING)
         self._obeying: asyncio.Task[None] | None = None
+        self._listing: asyncio.Task[None] | None = None
 
     @property
     def _editing(self) -> Editing:
@@ -169,8 +170,8 @@ class Editor:
                 self._voice = voice
                 self._watching = self._watching or asyncio.create_task(self._watch())
             case ListPorts():
-                api = self._host.settings.midi_api
-                self._write(Ports(await asyncio.to_thread(_midi_outputs, api)))
+                if not self._listing or self._listing.done():  # Slow, so edits do not wait.
+                    self._listing = asyncio.create_task(self._list_ports())
             case EditMapping(id=None) if len(editing.draft.numbers["mapping"]) >= MOST_MAPPINGS:
                 raise SurpriseError(f"the editor holds {MOST_MAPPINGS} mappings; remove one")
             case EditMapping(id=number, changes=changes, revision=revision):
@@ -206,6 +207,9 @@ class Editor:
                 if readings != last:
                     self._write(last := readings)
             await asyncio.sleep(_READING_SECONDS)
+
+    async def _list_ports(self) -> None:
+        self._write(Ports(await asyncio.to_thread(_midi_outputs, self._host.settings.midi_api)))
 
     def _send_tables(self) -> Draft:
         draft = self._editing.draft

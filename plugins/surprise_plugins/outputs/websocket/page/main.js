@@ -3,6 +3,7 @@
 import { AnalysisView } from "./analysis/view.js";
 import { Connection } from "./connection.js";
 import { find, notify, setText } from "./dom.js";
+import { Editor } from "./editor/editor.js";
 import { Hands } from "./hands.js";
 import { readOptions } from "./options.js";
 import { Show } from "./show.js";
@@ -22,17 +23,20 @@ const connection = new Connection(options.token, {
   onMessage(message) {
     show.follow(message, seconds());
     sound.follow(message);
+    editor?.follow(message);
     if (message.type === "hello") welcome(message);
     if (message.type === "refusal") notify(message.reason);
   },
   onLoss() {
     show.interrupt(seconds());
     sound.releaseAll();
+    editor?.interrupt();
     link = "Reconnecting";
   },
 });
 const hands = new Hands(connection, sound);
 const view = new (options.view === "stage" ? StageView : AnalysisView)(show, hands, options);
+const editor = options.view === "stage" ? null : new Editor(hands, options);
 
 function welcome({ can_play, voices }) {
   link = can_play ? "Live" : "Watching";
@@ -54,6 +58,7 @@ function frame() {
   show.advance(seconds());
   showConnection();
   view.draw();
+  editor?.draw(show.now);
 }
 
 requestAnimationFrame(frame);
