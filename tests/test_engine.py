@@ -118,7 +118,7 @@ def test_a_rolled_chord_scores_as_if_only_its_top_note_were_played(between):
         between(chord)
     expected = alone.note_on(74, 3.21)
     assert notes[-1].replaces
-    notes[-1].replaces = False
+    notes[-1].replaces, notes[-1].confidence = False, 1.0
     assert notes[-1] == expected
     assert np.array_equal(chord.expectation.probabilities, alone.expectation.probabilities)
 

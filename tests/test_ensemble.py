@@ -150,7 +150,7 @@ def test_waiting_and_preparing_between_events_change_no_note(seed):
     live, notes, last = ensemble(), [], 0
     for event in random_playing(seed):
         for time in np.linspace(last, event.time, 4):
-            list(live.wait(float(time)))
+            notes += [message for message in live.wait(float(time)) if isinstance(message, Note)]
         notes += hear(live, [event], Note)
         live.prepare()
         last = event.time

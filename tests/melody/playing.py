@@ -3,7 +3,9 @@
 import math
 
 from surprise_live.events import SUSTAIN, Control, NoteOff, NoteOn
+from surprise_live.scoring.chords import Chords
 from surprise_live.scoring.melody.line import melody_of
+from surprise_live.scoring.melody.tracker import Tracker
 
 NEVER = math.inf
 BEAT = 0.5
@@ -59,3 +61,19 @@ def melody(notes, **options):
 
 def whole(notes):
     return [(pitch, onset) for pitch, onset, _, _ in notes]
+
+
+class Listener:
+    """A tracker, and the grouping into chords that an Engine would give it."""
+
+    def __init__(self):
+        self.chords, self.tracker = Chords(), Tracker()
+
+    def hear(self, event):
+        if isinstance(event, NoteOn):
+            self.joins = self.chords.strike(event.pitch, event.time)
+            return self.tracker.key_down(event.pitch, event.time, event.velocity, self.joins)
+        if isinstance(event, NoteOff):
+            self.chords.lift(event.pitch)
+            self.tracker.key_up(event.pitch, event.time)
+        return None

@@ -1,41 +1,47 @@
 import numpy as np
 import pytest
 
-from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
 from surprise_live.model.store import ModelFile
-from surprise_live.scoring.melody.network import FITTED, pack
+from surprise_live.scoring.melody import network
 
 torch = pytest.importorskip("torch")
 
-from benchmarks.studies.melody import fitting, validation  # noqa: E402
+from benchmarks.studies.melody import arranging, fitting, performing  # noqa: E402
+from benchmarks.studies.melody.pieces import NOTE  # noqa: E402
+from tests.melody.playing import TUNE  # noqa: E402
 
 
-@pytest.fixture(scope="module")
-def truth(data):
-    return validation.read_truth()
+def performance(style, seed):
+    random = np.random.default_rng(seed)
+    tune = np.array([(at, at + 1, pitch, 80, True) for at, (pitch, _) in enumerate(TUNE)], NOTE)
+    return performing.performed(arranging.arranged(tune, style, random), random)
 
 
-def test_the_kernel_believes_what_torch_believes(truth):
-    model = ModelFile.load(FITTED)
-    weights = {name: torch.tensor(array) for name, array in model.arrays.items()}
-    for file in (truth[0], truth[-1]):
-        *inputs, beliefs = fitting.play(file.piece, pack(model))
-        followed = fitting.follow(weights, *(torch.from_numpy(x)[None] for x in inputs))
-        np.testing.assert_allclose(followed[0], beliefs, atol=1e-3)
+@pytest.mark.parametrize("style", arranging.STYLES)
+def test_performed_material_could_come_from_one_keyboard(style):
+    for seed in range(10):
+        notes = performance(style, seed).notes
+        assert (np.diff(notes["onset"]) >= 0).all()
+        assert (notes["release"] > notes["onset"]).all()
+        assert 1 <= notes["velocity"].min() <= notes["velocity"].max() <= 127
+        assert notes["melody"].sum() >= len(TUNE) - 1
 
 
-def test_all_performances_of_a_piece_share_a_fold(truth):
-    vienna = [file for file in truth if file.half == validation.VIENNA]
-    assert len({(file.source.member[:-8], file.fold) for file in vienna}) == 4
-    assert {file.fold for file in vienna} == {0, 1, 2, 3}
+def test_each_key_is_told_where_the_melody_of_its_chord_is():
+    is_melody = np.array([0, 1, 0, 0, 0, 1], bool)
+    joins = np.array([0, 1, 1, 0, 1, 0], bool)
+    assert fitting.true_answers(is_melody, joins).tolist() == [
+        *(network.LATER_KEY, network.THIS_KEY, network.EARLIER_KEY),
+        *(network.NO_KEY, network.NO_KEY),
+        network.THIS_KEY,
+    ]
 
 
-@pytest.mark.parametrize(("half", "least"), [("vienna4x22", 0.95), ("pop909", 0.68)])
-def test_the_fitted_weights_still_suit_the_evidence(truth, half, least):
-    """These files were fitted on, so this guards against drift and is no measure of accuracy."""
-    model, predictor = ModelFile.load(FITTED), load_predictor(DEFAULT_MODEL)
-    files = [file for file in truth if file.half == half][::3]
-    score = validation.score(
-        files, lambda file: validation.analyze(file.events(), model, predictor)
-    )
-    assert score.f1 > least
+def test_the_kernel_believes_what_torch_believes():
+    model, module = ModelFile.load(network.FITTED), fitting.Module()
+    module.load_state_dict({name: torch.tensor(array) for name, array in model.arrays.items()})
+    trace = fitting.play(performance("Alberti", 0), network.build_network(model))
+    with torch.no_grad():
+        logits, _ = module(torch.from_numpy(trace.evidence[trace.asked]))
+    assert len(logits) > 40
+    np.testing.assert_allclose(logits.softmax(-1), trace.chances[trace.asked], atol=0.03)

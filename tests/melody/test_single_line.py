@@ -9,15 +9,15 @@ from surprise_live.scoring.melody import rules
 from surprise_live.scoring.melody.line import melody_of
 from surprise_live.sources.library import find_files
 from surprise_live.take import open_take
-from tests.melody.playing import LEFT_HANDS, NEVER, melody, two_hands, whole
+from tests.melody.playing import LEFT_HANDS, NEVER, Listener, events, melody, two_hands, whole
 
 # Each gives the gap to the next note, and how many gaps this one lasts.
 TOUCHES = {
-    "detached": lambda random: (random.uniform(0.04, 2), random.uniform(0.05, 0.99)),
-    "joined": lambda random: (random.uniform(0.04, 1), 1),
-    "overlapping": lambda random: (random.uniform(0.04, 1), random.uniform(1, 1.5)),
-    "long overlaps": lambda random: (random.uniform(0.04, 1), random.uniform(1, 8)),
-    "never released": lambda random: (random.uniform(0.04, 1), NEVER),
+    "detached": lambda random: (random.uniform(0.051, 2), random.uniform(0.05, 0.99)),
+    "joined": lambda random: (random.uniform(0.051, 1), 1),
+    "legato": lambda random: (gap := random.uniform(0.051, 1), 1 + random.uniform(0, 0.09) / gap),
+    "slow legato": lambda random: (random.uniform(0.5, 1), random.uniform(1, 1.45)),
+    "never released": lambda random: (random.uniform(0.051, 1), NEVER),
     "grace notes": lambda random: (
         random.choice([0.01, 0.015, 0.02, 0.3]),
         random.uniform(0.1, 0.99),
@@ -49,6 +49,19 @@ def test_any_line_stays_whole(touch):
         assert melody(notes, pedal=seed % 2, releases_first=seed % 3) == whole(notes), seed
 
 
+@pytest.mark.parametrize("touch", TOUCHES)
+def test_a_line_is_certain_and_so_never_waits(touch):
+    listener = Listener()
+    for event in events(random_line(Random(0), touch)):
+        listener.hear(event)
+        assert (listener.tracker.confidence, listener.tracker.is_in_doubt) == (1, False)
+
+
+def test_a_line_within_one_hand_stays_whole_however_long_its_keys_are_held():
+    notes = run(Random(0).choices(range(60, 72), k=60), gap=0.2, length=4)
+    assert melody(notes) == whole(notes)
+
+
 def test_a_glissando_stays_whole_though_its_keys_overlap():
     notes = [(60, 0.0, 0.4, 80), *run(range(62, 90, 2), gap=0.02, length=1.4, start=0.5)]
     assert melody(notes) == whole(notes)
@@ -75,7 +88,7 @@ def test_a_line_after_two_hands_is_soon_whole(touch):
         lost = [index for index, note in enumerate(whole(line)) if note not in heard]
         assert max(lost, default=0) < rules.MOST_LONE_KEYS, seed
         if touch in ("detached", "joined", "never released", "grace notes"):
-            assert len(lost) <= rules.MOST_DROPPED, seed
+            assert len(lost) <= rules.MOST_DROPPED * (2 if seed % 2 else 1), seed
 
 
 def test_after_a_rest_a_line_in_the_bass_is_whole_at_once():

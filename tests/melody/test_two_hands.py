@@ -1,13 +1,13 @@
-import math
 import pickle
 from itertools import permutations
 from random import Random
 
 import pytest
 
-from surprise_live.events import NoteOff, NoteOn
-from surprise_live.scoring.melody.tracker import CHORD_SECONDS, Tracker, Verdict
-from tests.melody.playing import LEFT_HANDS, NEVER, events, melody, two_hands, whole
+from surprise_live.events import NoteOn
+from surprise_live.scoring.chords import CHORD_SECONDS
+from surprise_live.scoring.melody.tracker import Tracker, Verdict
+from tests.melody.playing import LEFT_HANDS, NEVER, Listener, events, melody, two_hands, whole
 from tests.support import analyze, write_midi
 
 
@@ -21,12 +21,6 @@ def mash(random, count):
         length = random.choice([0, 0.01, 0.1, 0.5, 2, NEVER])
         notes.append((random.randrange(128), onset, onset + length, random.randint(1, 127)))
     return events(notes)
-
-
-def hear(tracker, event):
-    if isinstance(event, NoteOn):
-        return tracker.key_down(event.pitch, event.time, event.velocity)
-    return tracker.key_up(event.pitch, event.time) if isinstance(event, NoteOff) else None
 
 
 @pytest.mark.parametrize("spread", [0, 0.012, CHORD_SECONDS])
@@ -59,8 +53,8 @@ def test_two_hands_that_never_release_a_key(left_hand):
 def test_a_left_hand_that_lands_first_does_not_flash_as_melody():
     tune, left = two_hands("repeated chords", Random(0))
     late = [(pitch, onset + 0.02, release, velocity) for pitch, onset, release, velocity in tune]
-    tracker = Tracker()
-    verdicts = [(event.time, hear(tracker, event)) for event in events(late + left)]
+    listener = Listener()
+    verdicts = [(event.time, listener.hear(event)) for event in events(late + left)]
     assert Verdict.REPLACEMENT not in [verdict for time, verdict in verdicts if time > 1]
 
 
@@ -75,39 +69,38 @@ def test_a_long_note_is_not_interrupted_by_the_bass_running_on():
 def test_a_replacement_is_always_within_the_chord_of_the_last_melody_note():
     replacements = 0
     for seed in range(30):
-        tracker, last, held = Tracker(), NoteOn(-math.inf, 0, 1), False
+        listener, chosen = Listener(), None
         for event in mash(Random(seed), 300):
-            verdict = hear(tracker, event)
+            verdict = listener.hear(event)
+            if isinstance(event, NoteOn) and not listener.joins:
+                chosen = None
             if verdict is Verdict.REPLACEMENT:
                 replacements += 1
-                assert held
-                assert event.time - last.time < CHORD_SECONDS + 1e-6
-                assert event.pitch != last.pitch
+                assert chosen not in (None, event.pitch)
             if verdict in (Verdict.MELODY, Verdict.REPLACEMENT):
-                last, held = event, True
-            elif isinstance(event, NoteOff) and event.pitch == last.pitch:
-                held = False
+                chosen = event.pitch
+            assert 0 <= listener.tracker.confidence <= 1
     assert replacements > 30
 
 
-def test_a_fork_carries_on_alike_and_apart():
-    played, tracker, alone = mash(Random(0), 300), Tracker(), Tracker()
-    expected = [hear(alone, event) for event in played]
-    for event, verdict in zip(played, expected, strict=True):
-        twin = tracker.fork()
-        assert hear(twin, event) is verdict
-        twin.key_down(100, event.time, 127)
-        assert hear(tracker, event) is verdict
+@pytest.mark.parametrize("duplicate", [Tracker.fork, lambda one: pickle.loads(pickle.dumps(one))])
+def test_a_copy_carries_on_alike_and_apart(duplicate):
+    listener, alone, twin = Listener(), Listener(), Listener()
+    for event in mash(Random(0), 300):
+        verdict = alone.hear(event)
+        twin.tracker = duplicate(listener.tracker)
+        assert twin.hear(event) is verdict
+        assert twin.tracker.confidence == alone.tracker.confidence
+        twin.tracker.key_down(100, event.time, 127, joins=False)
+        assert listener.hear(event) is verdict
 
 
 def test_memory_does_not_grow():
-    def size(tracker):
-        return len(pickle.dumps([value for value in vars(tracker).values() if not callable(value)]))
-
-    tracker = Tracker()
-    for event in mash(Random(0), 5000):
-        hear(tracker, event)
-    assert size(tracker) == size(Tracker())
+    listener, sizes = Listener(), set()
+    for event in mash(Random(0), 2000):
+        if listener.hear(event):
+            sizes.add(len(pickle.dumps(listener.tracker)))
+    assert len(sizes) == 1
 
 
 def test_analyze_prints_the_tune_alone(tmp_path):

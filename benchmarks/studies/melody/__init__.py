@@ -1,1 +1,1 @@
-"""Fits the melody tracker, and cross-validates it."""
+"""Fits the melody tracker, and measures it on pieces that it was never fitted on."""

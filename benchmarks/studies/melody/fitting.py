@@ -1,143 +1,157 @@
-"""Fits the melody tracker's network in torch, on evidence gathered by the tracker's own kernels."""
+"""Fits the tracker's network in torch, on evidence gathered by the tracker's own kernels.
 
-from collections.abc import Iterable
+The evidence includes the tracker's beliefs about earlier keys. So each round plays fresh material
+through the latest weights, and the network learns to recover from its own mistakes.
+"""
+
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numba
 import numpy as np
 import torch
-from torch.nn import functional
+from torch import nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from benchmarks.studies.melody.material import PEDAL, UP, Piece
+from benchmarks.studies.melody.material import Material
+from benchmarks.studies.melody.pieces import PEDAL, UP, Piece
 from surprise_live.model.store import ModelFile
-from surprise_live.scoring.melody import rules
-from surprise_live.scoring.melody.evidence import CONTEXT, PAIR
-from surprise_live.scoring.melody.history import KEY, KEYS
+from surprise_live.scoring import chords
+from surprise_live.scoring.melody import rules, verdicts
+from surprise_live.scoring.melody.evidence import EVIDENCE
 from surprise_live.scoring.melody.network import (
-    LEAST_BELIEF,
-    LINK,
-    MOST_LOG_WEIGHT,
-    PLACES,
-    WEIGHTS,
+    ANSWERS,
+    EARLIER_KEY,
+    FRONT,
+    LATER_KEY,
+    NO_KEY,
+    THIS_KEY,
+    WIDTH,
+    Network,
+    build_network,
 )
 
-ROUNDS = 30  # Each on fresh material.
-_STRETCH, _WARM_UP, _BATCH = 64, 10, 24
-_RATE, _DECAY = 1.2e-2, 0.1
-
-# Where each place's belief goes: to the new key if that is melody, or else back by one.
-_MOVES = torch.eye(PLACES)[
-    [target for place in range(PLACES) for target in (0, min(place + 1, KEYS))]
-]
+ROUND_KEYS = 200_000
+_STRETCH, _LANES = 32, 48
+_RATE, _DECAY, _AVERAGING = 4e-3, 0.05, 0.995
 
 
 class Trace(NamedTuple):
     """What the tracker saw and did at each key."""
 
-    context: np.ndarray
-    pairs: np.ndarray
-    asked: np.ndarray  # Whether the network decided, and not a rule.
+    evidence: np.ndarray
+    chances: np.ndarray
+    asked: np.ndarray  # Whether the network was stepped. If not, the two above mean nothing.
+    joins: np.ndarray
     verdicts: np.ndarray
-    beliefs: np.ndarray
+    confidences: np.ndarray
+    doubts: np.ndarray
+
+    def kept(self) -> np.ndarray:
+        """Which keys were called melody, and not replaced."""
+        called = np.flatnonzero(self.verdicts != verdicts.ACCOMPANIMENT)
+        kept = self.verdicts != verdicts.ACCOMPANIMENT
+        kept[called[:-1]] = self.verdicts[called[1:]] != verdicts.REPLACEMENT
+        return kept
 
 
-def fit(rounds: Iterable[list[Piece]], seed: int) -> ModelFile:
+class Module(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.front = nn.Linear(EVIDENCE, FRONT)
+        self.lstm = nn.LSTM(FRONT, WIDTH)
+        self.readout = nn.Linear(WIDTH, len(ANSWERS))
+
+    def forward(self, evidence: torch.Tensor, state=None):
+        """From evidence of shape (keys, lanes, EVIDENCE) to logits, and the LSTM's state."""
+        hidden, state = self.lstm(self.front(evidence).relu(), state)
+        return self.readout(hidden), state
+
+    def exported(self, **details: object) -> ModelFile:
+        arrays = {name: array.half().numpy() for name, array in self.state_dict().items()}
+        return ModelFile("melody tracker", arrays, details)
+
+
+def fit(material: Material, rounds: int, seed: int, tell: Callable[[float], None]) -> Module:
+    """`tell` is given each round's mean loss, in nats."""
     torch.manual_seed(seed)
-    weights = {name: _initial(name) for name in WEIGHTS.names}
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=_DECAY, fused=True)
-    # One that calls every key melody: the evidence does not depend on the verdicts.
-    eager = np.zeros(1, WEIGHTS)
-    eager["story_bias"] = MOST_LOG_WEIGHT, 0
-    for finished, pieces in zip(range(ROUNDS), rounds, strict=False):
-        optimiser.param_groups[0]["lr"] = _RATE * (1 - finished / ROUNDS)
-        traces = [play(piece, eager)[:4] for piece in pieces]
-        columns = [*zip(*traces, strict=True), [_true_places(piece) for piece in pieces]]
-        *inputs, places = (_stretches(np.concatenate(column)) for column in columns)
-        for batch in torch.randperm(len(places)).split(_BATCH)[:-1]:
-            context, pairs, asked, verdicts = (column[batch] for column in inputs)
-            beliefs = follow(weights, context, pairs, asked, verdicts)
-            counted = asked & (torch.arange(_STRETCH) >= _WARM_UP)
-            optimiser.zero_grad()
-            _loss(beliefs[counted], places[batch][counted]).backward()
-            torch.nn.utils.clip_grad_norm_(weights.values(), 1)
-            optimiser.step()
-    arrays = {name: weight.detach().numpy() for name, weight in weights.items()}
-    return ModelFile("melody tracker", arrays)
-
-
-def follow(weights, context, pairs, asked, verdicts) -> torch.Tensor:
-    """The beliefs after each key of a batch of stretches, as `network.weigh` has them."""
-    hidden = (context @ weights["context"] + weights["context_bias"]).relu()
-    new, trace = (hidden @ weights["summary"] + weights["summary_bias"]).split(LINK, -1)
-    traces = functional.pad(trace * asked[..., None], (0, 0, KEYS, 0)).unfold(1, KEYS, 1)
-    traces = functional.pad(traces[:, :-1].flip(-1).mT, (0, 0, 0, 1))
-    links = (pairs @ weights["pair"] + traces + new[:, :, None]).relu()
-    stories = links @ weights["story"].T + weights["story_bias"]
-    stories = stories.clamp(-MOST_LOG_WEIGHT, MOST_LOG_WEIGHT).exp()
-    ruled = functional.one_hot((verdicts == rules.ACCOMPANIMENT).long(), 2).float()
-    stories = torch.where(asked[..., None, None], stories, ruled[:, :, None])
-
-    belief, beliefs = torch.eye(PLACES)[KEYS], []
-    for story in stories.unbind(1):
-        belief = (belief[..., None] * story).flatten(1) @ _MOVES
-        belief = belief / belief.sum(1, keepdim=True) + LEAST_BELIEF
-        beliefs.append(belief)
-    return torch.stack(beliefs, 1)
-
-
-def _loss(beliefs: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
-    """Is this key melody? And, at half the weight, which key was the latest that is?"""
-    now = torch.where(places == 0, beliefs[:, 0], beliefs[:, 1:].sum(1))
-    latest = beliefs.gather(1, places[:, None])
-    return -(now + 1e-5).log().mean() - (latest + 1e-4).log().mean() / 2
-
-
-def _initial(name: str) -> torch.Tensor:
-    shape = WEIGHTS[name].shape
-    scale = 0 if name.endswith("bias") else 0.5 / max(shape) ** 0.5
-    return (torch.randn(shape) * scale).requires_grad_()
-
-
-def _true_places(piece: Piece) -> np.ndarray:
-    index = np.arange(len(piece.notes))
-    latest = np.maximum.accumulate(np.where(piece.notes["melody"], index, -KEYS))
-    return np.minimum(index - latest, KEYS)
-
-
-def _stretches(column: np.ndarray) -> torch.Tensor:
-    whole = len(column) // _STRETCH * _STRETCH
-    return torch.from_numpy(column[:whole]).unflatten(0, (-1, _STRETCH))
-
-
-def play(piece: Piece, network: np.ndarray) -> Trace:
-    notes = piece.notes
-    trace = Trace(
-        np.empty((len(notes), CONTEXT), np.float32),
-        np.empty((len(notes), PLACES, PAIR), np.float32),
-        np.empty(len(notes), bool),
-        np.empty(len(notes), int),
-        np.empty((len(notes), PLACES)),
+    random, module = np.random.default_rng(seed), Module()
+    # The running average plays the material: raw weights swing, and feed their swings back.
+    average = AveragedModel(module, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGING))
+    optimiser = torch.optim.AdamW(
+        module.parameters(), betas=(0.9, 0.98), weight_decay=_DECAY, fused=True
     )
-    tracker = np.zeros(1, rules.STATE), np.zeros(KEYS, KEY), network
-    _play(*piece.timeline(), notes, *tracker, trace)
+    for finished in range(rounds):
+        optimiser.param_groups[0]["lr"] = _RATE * min(1.5 * (1 - finished / rounds), 1)
+        network = build_network(average.module.exported())
+        state, losses = (torch.zeros(1, _LANES, WIDTH),) * 2, []
+        for evidence, answers, goes_on in _batches(material.mixture(ROUND_KEYS, random), network):
+            logits, state = module(evidence, [part.detach() * goes_on[:, None] for part in state])
+            loss = nn.functional.cross_entropy(logits.flatten(0, 1), answers.flatten())
+            optimiser.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(module.parameters(), 0.5)
+            optimiser.step()
+            average.update_parameters(module)
+            losses.append(loss.item())
+        tell(np.mean(losses))
+    return average.module
+
+
+def play(piece: Piece, network: Network) -> Trace:
+    count = len(piece.notes)
+    trace = Trace(
+        np.empty((count, EVIDENCE), np.float32),
+        np.empty((count, len(ANSWERS))),
+        *(np.empty(count, kind) for kind in (bool, bool, int, float, bool)),
+    )
+    states = np.zeros(1, verdicts.STATE), np.zeros(1, chords.CHORD)
+    _play(*piece.timeline(), piece.notes, *states, network, trace)
     return trace
 
 
+def true_answers(is_melody: np.ndarray, joins: np.ndarray) -> np.ndarray:
+    """For each key, which key of its chord is the melody. Of several, the last counts."""
+    index, chord = np.arange(len(joins)), np.cumsum(~joins) - 1
+    melody = np.maximum.reduceat(np.where(is_melody, index, -1), index[~joins])[chord]
+    cases = [melody < 0, melody < index, melody > index]
+    return np.select(cases, [NO_KEY, EARLIER_KEY, LATER_KEY], THIS_KEY)
+
+
+def _batches(pieces: list[Piece], network: Network) -> Iterator[tuple[torch.Tensor, ...]]:
+    """The pieces, end to end in lanes. With each stretch comes whether it carries on the last."""
+    evidence, answers, goes_on = [], [], []
+    for piece in pieces:
+        trace = play(piece, network)
+        asked = np.flatnonzero(trace.asked)
+        stretches = asked[: len(asked) // _STRETCH * _STRETCH].reshape(-1, _STRETCH)
+        evidence.append(trace.evidence[stretches])
+        answers.append(true_answers(piece.notes["melody"], trace.joins)[stretches])
+        goes_on.append(np.arange(len(stretches)) > 0)
+    evidence, answers, goes_on = (
+        torch.from_numpy(np.concatenate(column)) for column in (evidence, answers, goes_on)
+    )
+    for batch in torch.arange(len(answers) // _LANES * _LANES).reshape(_LANES, -1).T:
+        yield evidence[batch].transpose(0, 1).contiguous(), answers[batch].T, goes_on[batch]
+
+
 @numba.njit
-def _play(times, kinds, values, notes, states, keys, network, trace):
+def _play(times, kinds, values, notes, states, chord, network, trace):
     state = states[0]
     for time, kind, value in zip(times, kinds, values):  # noqa: B905 (numba's zip has no strict)
         if kind == PEDAL:
-            state.pedal = value
+            verdicts.pedal(states, value > 0, time)
         elif kind == UP:
-            rules.key_up(states, keys, notes[value].pitch, time)
+            chords.lift(chord, notes[value].pitch)
+            verdicts.key_up(states, notes[value].pitch, time)
         else:
             pitch, velocity = notes[value].pitch, notes[value].velocity
-            trace.verdicts[value] = rules.key_down(states, keys, network, pitch, time, velocity)
-            trace.asked[value] = state.texture == rules.TWO_HANDS
-            for feature in range(CONTEXT):
-                trace.context[value, feature] = state.context[feature]
-            for place in range(PLACES):
-                trace.beliefs[value, place] = state.beliefs[place]
-                for feature in range(PAIR):
-                    trace.pairs[value, place, feature] = state.pairs[place, feature]
+            joins = chords.strike(chord, pitch, time)
+            judged = verdicts.key_down(states, network, pitch, time, velocity, joins)
+            trace.verdicts[value], trace.confidences[value], trace.doubts[value] = judged
+            trace.asked[value] = state.texture.kind != rules.ONE_LINE
+            trace.joins[value] = state.history.chord_size > 1
+            for feature in range(EVIDENCE):
+                trace.evidence[value, feature] = state.activity.evidence[feature]
+            for answer in range(trace.chances.shape[1]):
+                trace.chances[value, answer] = state.activity.chances[answer]

@@ -1,174 +1,135 @@
-"""When the network is asked, and what its answer means.
+"""One line or two hands? A single line never reaches the network: every note of it is melody.
 
-A single line never reaches the network: every note is melody until two keys make a chord. That
-opening chord goes to its top note. The network then judges each key, until the chords stop.
+Two hands show themselves by a chord, or by keys far apart that overlap for longer than legato.
 """
 
 import numpy as np
 
+from surprise_live.events import PITCHES
 from surprise_live.jit import kernel
-from surprise_live.scoring.melody.evidence import CONTEXT, PAIR, gather
-from surprise_live.scoring.melody.history import (
-    CHORD_SECONDS,
-    KEYS,
-    Record,
-    Records,
-    age,
-    form_habit,
-    in_chord,
-    is_within,
-    release,
-    remember,
-    rest,
-)
-from surprise_live.scoring.melody.network import HIDDEN, LINK, PLACES, assume, weigh
+from surprise_live.model.records import Record
+from surprise_live.scoring.chords import CHORD_SECONDS
+from surprise_live.scoring.melody.history import MEAN, TUNE, age, rest
 
-ACCOMPANIMENT, MELODY, REPLACEMENT = range(3)
 ONE_LINE, OPENING_CHORD, TWO_HANDS = range(3)
 
-# Any of these ends two-handed playing. The first three count from the last chord.
+# Any of these ends two-handed playing. The first three count from the last sign of two hands.
 MOST_DROPPED = 6
 MOST_LONE_KEYS = 24
 MOST_LONE_SECONDS = 8.0
 REST_SECONDS = 1.5
 
-_THRESHOLD = 0.3
-_STEP, _THIRD, _CLEARANCE = 2, 4, 5  # Semitones.
+LEGATO_SECONDS = 0.1
+WARY_KEYS = 48  # For so long after two hands, a low key may be the left hand coming back.
+_STEP, _THIRD, _OCTAVE = 2, 4, 12  # Semitones.
 _FASTEST_RUN = 0.008  # Seconds a note.
+_GRACE_OVERLAP = 0.025  # Seconds.
 
-STATE = np.dtype(
+TEXTURE = np.dtype(
     [
-        ("texture", "i8"),
-        ("melody_place", "i8"),  # Of the last note called melody; `KEYS` once it is forgotten.
-        ("last_chord", "f8"),
+        ("kind", "i8"),
+        ("last_sign", "f8"),  # Of two hands.
         ("lone_keys", "i8"),
-        ("dropped", "i8"),  # Lone keys passed over, with no other voice sustained meanwhile.
-        ("usual_pitch", "f8", (3,)),
-        ("usual_velocity", "f8", (3,)),
-        ("beliefs", "f8", (PLACES,)),
-        ("traces", "f4", (PLACES, LINK)),  # What the network made of each key at the time.
-        ("pedal", "?"),
-        # Working space, since a kernel cannot allocate.
-        ("context", "f4", (CONTEXT,)),
-        ("pairs", "f4", (PLACES, PAIR)),
-        ("hidden", "f4", (HIDDEN,)),
-        ("summary", "f4", (2 * LINK,)),
-        ("link", "f4", (LINK,)),
+        ("dropped", "f8"),  # Lone keys passed over, with no other voice sustained meanwhile.
+        ("wary_keys", "i8"),
     ],
     align=True,
 )
 
 
 @kernel
-def key_down(
-    states: Records, keys: Records, network: Records, pitch: int, time: float, velocity: int
-) -> int:
-    state: Record = states[0]
-    release(keys, pitch, time, lifted=False)  # To be struck again, it must have come up.
-    _follow_texture(state, keys, pitch, time)
-
-    place = state.melody_place
-    contested = state.texture != ONE_LINE and place < KEYS and in_chord(keys[place], time)
-    if state.texture == TWO_HANDS:
-        gather(state, keys, pitch, time, velocity)
-        weigh(state, network)
-        wins = state.beliefs[0] > (state.beliefs[place + 1] if contested else _THRESHOLD)
-        wins |= not contested and not state.pedal and _stands_clear(keys, pitch)
-    else:
-        top: Record = keys[min(place, KEYS - 1)]
-        wins = state.texture == ONE_LINE or pitch > top.pitch
-        assume(state, wins)
-
-    if not wins and state.lone_keys and not _is_sustaining(keys):
-        state.dropped += 1
-    if wins and contested:
-        replaced: Record = keys[place]
-        replaced.melody = False
-    state.melody_place = 0 if wins else min(place + 1, KEYS)
-    remember(keys, pitch, time, velocity, wins)
-    form_habit(state.usual_pitch, pitch)
-    form_habit(state.usual_velocity, velocity)
-    return (REPLACEMENT if contested else MELODY) if wins else ACCOMPANIMENT
+def follow_key_down(texture: Record, history: Record, pitch: int, time: float, joins: bool) -> bool:
+    """Bring the texture up to date, and say whether the key joins a chord, unlike one in a run."""
+    if joins and not (texture.kind == ONE_LINE and _is_run(history, pitch, time)):
+        if texture.kind == ONE_LINE:
+            texture.kind = OPENING_CHORD
+        _note_two_hands(texture, time)
+        return True
+    if texture.kind == ONE_LINE or (texture.kind == OPENING_CHORD and _was_one_hand(history)):
+        texture.kind, texture.wary_keys = ONE_LINE, max(texture.wary_keys - 1, 0)
+        return False
+    texture.lone_keys += 1
+    is_over = (
+        texture.dropped >= MOST_DROPPED
+        or texture.lone_keys > MOST_LONE_KEYS
+        or (time - texture.last_sign > MOST_LONE_SECONDS and not _is_sustaining(history))
+        or (not history.pedal and _is_silent(history, time))
+    )
+    texture.kind, texture.wary_keys = ONE_LINE if is_over else TWO_HANDS, WARY_KEYS
+    return False
 
 
 @kernel
-def key_up(states: Records, keys: Records, pitch: int, time: float) -> None:
-    state: Record = states[0]
-    release(keys, pitch, time, lifted=True)
-    if state.texture == OPENING_CHORD and age(keys[0], time) < CHORD_SECONDS / 2:
-        first: Record = keys[1]
-        if first.pitch == pitch and not in_chord(keys[2], first.onset):
-            state.texture = ONE_LINE  # No chord after all, but a grace note that overlapped.
+def follow_key_up(texture: Record, history: Record, pitch: int, time: float) -> None:
+    """Overlaps are judged here, so that a line whose keys are never released stays a line."""
+    if texture.kind == OPENING_CHORD:
+        is_first_of_two = history.chord_size == 2 and history.chord[0] == pitch
+        if is_first_of_two and age(history.keys[history.latest], time) < _GRACE_OVERLAP:
+            texture.kind = ONE_LINE  # No chord after all, but a grace note.
+            return
+    for other in range(PITCHES):
+        if history.keys[other].held and _are_two_streams(history, pitch, other, time):
+            if texture.kind == ONE_LINE:
+                texture.kind = TWO_HANDS
+            _note_two_hands(texture, time)
+            return
 
 
 @kernel
-def _follow_texture(state: Record, keys: Records, pitch: int, time: float) -> None:
-    if in_chord(keys[0], time) and not (state.texture == ONE_LINE and _is_run(keys, pitch, time)):
-        if state.texture == ONE_LINE:
-            state.texture = OPENING_CHORD
-        state.last_chord, state.lone_keys, state.dropped = time, 0, 0
-    elif state.texture == OPENING_CHORD and _was_one_hand(keys):
-        state.texture = ONE_LINE
-    elif state.texture != ONE_LINE:
-        state.lone_keys += 1
-        over = (
-            state.dropped >= MOST_DROPPED
-            or state.lone_keys > MOST_LONE_KEYS
-            or time - state.last_chord > MOST_LONE_SECONDS
-            or (not state.pedal and _is_silent(keys, time))
-        )
-        state.texture = ONE_LINE if over else TWO_HANDS
+def pass_over(texture: Record, history: Record) -> None:
+    """Count a key that was called accompaniment. The pedal may be holding a melody note."""
+    if texture.lone_keys and not _is_sustaining(history):
+        texture.dropped += 0.5 if history.pedal else 1.0
 
 
 @kernel
-def _stands_clear(keys: Records, pitch: int) -> bool:
-    """Whether a key is well above all recent accompaniment, with the last melody key let go.
-
-    The network doubts a wide leap, and those are the very notes that surprise.
-    """
-    key: Record
-    for key in keys:
-        if key.melody and key.held and key.pitch > pitch:
-            return False
-        if key.velocity and not key.melody and key.pitch > pitch - _CLEARANCE:
-            return False
-    return True
+def may_be_left_hand(texture: Record, history: Record, pitch: int) -> bool:
+    """Whether a key of a single line is low, in a take that has been two-handed of late."""
+    register = max(history.melody, history.usual_pitch[TUNE, MEAN])
+    return bool(texture.wary_keys > 0 and pitch < register - _STEP)
 
 
 @kernel
-def _was_one_hand(keys: Records) -> bool:
+def _note_two_hands(texture: Record, time: float) -> None:
+    texture.last_sign, texture.lone_keys, texture.dropped = time, 0, 0
+
+
+@kernel
+def _are_two_streams(history: Record, lifted: int, held: int, time: float) -> bool:
+    if abs(lifted - held) < _OCTAVE:
+        return False
+    key, other = history.keys[lifted], history.keys[held]
+    if other.onset < key.onset:
+        return bool(time - other.followed > LEGATO_SECONDS)
+    return bool(time - other.onset > max(LEGATO_SECONDS, (other.onset - key.onset) / 2))
+
+
+@kernel
+def _was_one_hand(history: Record) -> bool:
     """Whether the last chord was two keys close together: a slip, or a third within a line."""
-    last: Record = keys[0]
-    before: Record = keys[1]
-    close = abs(last.pitch - before.pitch) <= _THIRD
-    return close and not is_within(keys[2], before.onset, CHORD_SECONDS)
+    return bool(history.chord_size == 2 and abs(history.chord[0] - history.chord[1]) <= _THIRD)
 
 
 @kernel
-def _is_run(keys: Records, pitch: int, time: float) -> bool:
+def _is_run(history: Record, pitch: int, time: float) -> bool:
     """Whether a line under way is moving too fast to have let go of the last key."""
-    last: Record = keys[0]
-    before: Record = keys[1]
-    by_step = abs(pitch - last.pitch) <= _STEP and rest(before, time) < REST_SECONDS
-    already_fast = not before.held and is_within(before, last.onset, CHORD_SECONDS)
-    return age(last, time) >= _FASTEST_RUN and (by_step or already_fast)
+    before = history.keys[history.tops[0]]
+    by_step = abs(pitch - history.latest) <= _STEP and rest(before, time) < REST_SECONDS
+    already_fast = not before.held and history.gap <= CHORD_SECONDS
+    return age(history.keys[history.latest], time) >= _FASTEST_RUN and (by_step or already_fast)
 
 
 @kernel
-def _is_silent(keys: Records, time: float) -> bool:
-    for key in keys:  # noqa: SIM110 (numba compiles no generator expressions)
-        if rest(key, time) < REST_SECONDS:
+def _is_silent(history: Record, time: float) -> bool:
+    for pitch in range(PITCHES):  # noqa: SIM110 (numba compiles no generator expressions)
+        if rest(history.keys[pitch], time) < REST_SECONDS:
             return False
     return True
 
 
 @kernel
-def _is_sustaining(keys: Records) -> bool:
-    """Whether a key is held on purpose: it has outlasted one that went down after it."""
-    outlasted = False
-    key: Record
-    for key in keys:
-        if key.held and outlasted:
+def _is_sustaining(history: Record) -> bool:
+    for pitch in range(PITCHES):  # noqa: SIM110
+        if history.keys[pitch].is_sustained:
             return True
-        outlasted |= key.lifted
     return False

@@ -4,67 +4,77 @@ import copy
 from collections.abc import Callable
 from enum import Enum
 from functools import cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from surprise_live.jit import specialise
 from surprise_live.model.records import copy_records
 from surprise_live.model.store import ModelFile
-from surprise_live.scoring.melody import rules
-from surprise_live.scoring.melody.history import CHORD_SECONDS, KEY, KEYS, Records
-from surprise_live.scoring.melody.network import FITTED, pack
-
-__all__ = ["CHORD_SECONDS", "Tracker", "Verdict"]
+from surprise_live.scoring.melody import verdicts
+from surprise_live.scoring.melody.network import FITTED, Network, build_network
 
 
 class Verdict(Enum):
-    ACCOMPANIMENT = rules.ACCOMPANIMENT
-    MELODY = rules.MELODY
-    REPLACEMENT = rules.REPLACEMENT  # Melody, in place of the last one, from the same chord.
+    ACCOMPANIMENT = verdicts.ACCOMPANIMENT
+    MELODY = verdicts.MELODY
+    REPLACEMENT = verdicts.REPLACEMENT  # Melody, in place of the last one, from the same chord.
 
 
 _VERDICTS = tuple(Verdict)
 
 
 class Tracker:
-    """Follows one player. Times must be finite, and velocities 1 or more.
+    """Follows one player. Pitches run from 0 to 127, velocities from 1, and times are finite.
 
-    `network` stands in for the fitted weights, for cross-validation.
+    >>> tracker = Tracker()
+    >>> tracker.key_down(48, 0.00, 80, joins=False).name  # So far this could be a tune.
+    'MELODY'
+    >>> tracker.key_down(72, 0.01, 80, joins=True).name, tracker.is_in_doubt
+    ('REPLACEMENT', True)
     """
 
-    confidence = 1.0
-    is_in_doubt = False
+    confidence = 1.0  # The probability that the last key is melody, if nothing replaces it.
+    is_in_doubt = False  # Whether a later key of its chord may well replace it.
 
-    def __init__(self, *, pedal: bool = False, network: Records | None = None) -> None:
-        fitted, self._key_down, self._key_up = _compiled()
-        self._network = fitted if network is None else network
-        self._state, self._keys = np.zeros(1, rules.STATE), np.zeros(KEYS, KEY)
-        self._state["pedal"] = pedal
+    def __init__(self, *, pedal: bool = False) -> None:
+        self._state = np.zeros(1, verdicts.STATE)
+        self._state["history"]["pedal"] = pedal
+        _compiled()
 
-    def key_down(self, pitch: int, time: float, velocity: int, joins: bool = False) -> Verdict:
-        return _VERDICTS[
-            self._key_down(self._state, self._keys, self._network, pitch, time, velocity)
-        ]
+    def key_down(self, pitch: int, time: float, velocity: int, joins: bool) -> Verdict:
+        """`joins` is what `chords.strike` said of this key."""
+        network, key_down, _, _ = _compiled()
+        verdict, self.confidence, self.is_in_doubt = key_down(
+            self._state, network, pitch, time, velocity, joins
+        )
+        return _VERDICTS[verdict]
 
     def key_up(self, pitch: int, time: float) -> None:
-        self._key_up(self._state, self._keys, pitch, time)
+        _compiled().key_up(self._state, pitch, time)
 
     def pedal(self, down: bool, time: float) -> None:
-        self._state["pedal"] = down
+        _compiled().pedal(self._state, down, time)
 
     def fork(self) -> Self:
         twin = copy.copy(self)
-        twin._state, twin._keys = copy_records(self._state), copy_records(self._keys)
+        twin._state = copy_records(self._state)
         return twin
 
 
+class _Compiled(NamedTuple):
+    network: Network
+    key_down: Callable[..., tuple[int, float, bool]]
+    key_up: Callable[..., None]
+    pedal: Callable[..., None]
+
+
 @cache
-def _compiled() -> tuple[Records, Callable[..., int], Callable[..., None]]:
-    network = pack(ModelFile.load(FITTED))
-    state, keys = np.zeros(1, rules.STATE), np.zeros(KEYS, KEY)
-    return (
+def _compiled() -> _Compiled:
+    network, state = build_network(ModelFile.load(FITTED)), np.zeros(1, verdicts.STATE)
+    return _Compiled(
         network,
-        specialise(rules.key_down, state, keys, network, 60, 0.0, 80),
-        specialise(rules.key_up, state, keys, 60, 0.0),
+        specialise(verdicts.key_down, state, network, 60, 0.0, 80, False),
+        specialise(verdicts.key_up, state, 60, 0.0),
+        specialise(verdicts.pedal, state, False, 0.0),
     )
