@@ -28,7 +28,7 @@ def test_the_show_sends_what_it_describes(path, start, osc, tmp_path):
     with show.connect() as websocket:
         receive(websocket, "signals", lambda signals: signals["values"]["level"] > 0)
 
-    awaited = {mapping.address for mapping in written.mapping}
+    awaited = {mapping.address for mapping in written.mapping if mapping.address}
     if written.osc:
         awaited |= {"/surprise/note", *(f"/surprise/signal/{name}" for name in written.signal)}
     for address in awaited:

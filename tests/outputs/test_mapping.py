@@ -1,7 +1,10 @@
 import math
 import time
 from contextlib import suppress
+from itertools import cycle
+from pathlib import Path
 
+import mido
 import pytest
 
 from surprise_live.conformance import check_output
@@ -13,6 +16,8 @@ from surprise_live.signals.bank import SignalBank
 from surprise_plugins.outputs.mapping import Mappings, Route
 from surprise_plugins.outputs.settings import MappingTable
 from tests.support import OscReceiver, eventually, line, run, write_midi
+
+DAW = "examples/shows/daw.toml"
 
 
 def route(**keys):
@@ -195,16 +200,25 @@ def test_a_signal_turns_a_synth_s_controller(jack, start, tmp_path):
         assert eventually(synth.poll).bytes() in ([0xB2, 74, 60], [0xB2, 74, 62])
 
 
-def test_a_controller_with_no_output_named_has_a_virtual_port_and_ends_at_rest(
-    jack, start, tmp_path
-):
-    (config := tmp_path / "show.toml").write_text('[[mapping]]\nsignal = "pitch"\ncontroller = 74')
-    show = start("--midi-api", "jack", "--config", config)
-    [name] = [name for name in jack.get_input_names() if name.endswith("controls")]
-    with jack.open_input(name) as daw, show.connect() as player:
-        time.sleep(0.05)  # JACK connects on its next cycle.
-        player.send('{"type": "note", "pitch": 127}')
-        assert eventually(daw.poll).bytes() == [0xB0, 74, 127]
+def test_a_daw_plays_into_one_virtual_port_and_is_left_at_rest_by_the_other(jack, start):
+    show = start("--midi-api", "jack", "--config", Path(__file__).parents[2] / DAW)
+    show.wait_for("its own virtual")
+    [controls] = [name for name in jack.get_input_names() if name.endswith("controls")]
+    [notes] = [name for name in jack.get_output_names() if name.endswith(":surprise-live")]
+    knobs, pitches = {}, cycle([60, 62, 64, 65, 67, 90, 31])
+
+    def are_at(condition):
+        knobs.update((message.control, message.value) for message in remote.iter_pending())
+        return len(knobs) == 3 and condition()
+
+    def play_on():
+        track.send(note := mido.Message("note_on", note=next(pitches)))
+        time.sleep(0.1)
+        track.send(note.copy(velocity=0))
+        return are_at(lambda: knobs[20] > 30)
+
+    with jack.open_input(controls) as remote, jack.open_output(notes) as track:
+        eventually(play_on)
         assert show.interrupt() == 0
-        assert eventually(daw.poll).bytes() == [0xB0, 74, 0]
+        eventually(lambda: are_at(lambda: knobs == {20: 30, 21: 0, 22: 0}))
     assert "listening to surprise-live" not in show.stderr
