@@ -7,11 +7,15 @@ import sys
 import threading
 import tomllib
 from contextlib import ExitStack
+from itertools import product
 
 import pytest
 from websockets.sync.client import connect
 
+from surprise_live.live.settings import resolve
+from surprise_live.signals.tables import SignalTable
 from surprise_plugins.outputs import mapping
+from surprise_plugins.outputs.settings import MappingTable
 from surprise_plugins.outputs.websocket import server
 from tests.support import PATIENCE, eventually, receive
 
@@ -178,6 +182,20 @@ def test_a_mistake_is_named_and_changes_nothing(editing, config):
     assert page.tables == before
     page.send("save", file="other.toml")
     assert "unknown field" in page.next("refusal")["reason"]
+
+
+def test_no_value_in_any_key_stops_the_show_or_spoils_the_file(editing, config):
+    page = editing(config)
+    values = [None, "", "2", "é\x1b\n", -1, 0.5, 10**400, 1e300, [0, 0], [-1e9, 10**30]]
+    keys = set(MappingTable.__struct_fields__) - {"osc", "midi"}  # Those would open something.
+    for key, value in product(sorted(keys), values):
+        assert "that failed" not in (page.ask("mapping", id=0, changes={key: value}) or "")
+    for key, value in product(SignalTable.__struct_fields__, values):
+        page.ask("signal", name="heat", changes={"formula": "1", key: value})
+    assert page.ask("save") is None
+    assert resolve({}, config).mapping == page.show.session.settings.mapping
+    page.send("mapping", id=0, revision=0, changes={"midi": "\0"})
+    assert page.next("refusal")["reason"].startswith("not a command")
 
 
 def test_saving_keeps_the_file_as_it_was_written(editing, config, tmp_path):

@@ -79,7 +79,7 @@ def test_only_the_page_is_served(start):
     port = start().port
     for path, status in [("/", 200), ("/?view=stage", 200), ("/../server.py", 404)]:
         connection = http.client.HTTPConnection("127.0.0.1", port)
-        connection.request("GET", path)
+        connection.request("GET", path, headers={"Accept": "text/html"})
         assert connection.getresponse().status == status
         connection.close()
 

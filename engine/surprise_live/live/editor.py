@@ -217,3 +217,5 @@ def _fulfil(future: Future[Answer], work: Callable[[], Answer]) -> None:
             future.set_result(work())
         except SurpriseError as error:
             future.set_exception(error)
+        except Exception as error:  # Nothing that is typed into a page may end the show.
+            future.set_exception(SurpriseError(f"that failed: {reason(error)}; try another way"))

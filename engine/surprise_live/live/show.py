@@ -161,7 +161,7 @@ class Show:
         session.settings = settings  # A plugin reads them from its host as it starts.
         try:
             refit = self._rack.prepare(settings)
-        except SurpriseError:
+        except Exception:
             session.settings = old
             raise
         refit.steps.append((self._signals, self._signals.adopt(bank, settings)))

@@ -33,7 +33,7 @@ _PATIENCE_SECONDS = 2.0  # For a reading. The show may be busy loading a model.
 # The start of a mistake that names a table and perhaps a key, as in "options: mapping[2].curve: ".
 _WHERE = re.compile(r"^(?:(?:options|.*?: preset\.[\w-]+): )?(?:(?:mapping|signal)\b\S*: )?")
 
-_Text = Annotated[str, Meta(max_length=2000)]
+_Text = Annotated[str, Meta(max_length=2000, pattern=r"\A[^\x00]*\Z")]  # No system call takes NUL.
 _Pair = Annotated[list[int | float], Meta(min_length=2, max_length=2)]
 _Changes = Annotated[dict[_Text, _Text | int | float | _Pair | None], Meta(max_length=32)]
 Answer = TypeVar("Answer")

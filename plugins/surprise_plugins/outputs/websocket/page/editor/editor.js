@@ -86,7 +86,7 @@ export class Editor {
     const markup = await (await fetch(new URL("panel.html", import.meta.url))).text();
     const section = new DOMParser().parseFromString(markup, "text/html").getElementById("editor");
     section.onkeydown = ({ key }) => {
-      if (key === "Escape" && !this.#panel.back()) this.#close();
+      if (key === "Escape" && !this.#panel.escape()) this.#close();
     };
     find("plots").before(section);
     this.#panel = new Panel(this.#requests, this.#options);

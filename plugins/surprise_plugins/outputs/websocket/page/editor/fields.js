@@ -69,6 +69,13 @@ export function complain(field, mistake) {
   note.scrollIntoView({ block: "nearest" });
 }
 
+/** On Safari a button takes no focus, so pressing one does not end the typing by itself. */
+export function finishTyping() {
+  if (isTyping()) document.activeElement.blur();
+}
+
+export const isTyping = () => document.activeElement.matches("[data-typed]");
+
 export function forgetTyping(root) {
   for (const note of root.querySelectorAll(".line .mistake")) complain(note.field, null);
   for (const field of root.querySelectorAll("[data-typed]")) delete field.dataset.typed;

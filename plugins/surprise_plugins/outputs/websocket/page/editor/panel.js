@@ -1,7 +1,7 @@
 // The open editor. The show holds every edit, so this only shows its tables and asks for changes.
 
 import { find, setText } from "../dom.js";
-import { complain, forgetTyping, offer, sentence } from "./fields.js";
+import { complain, finishTyping, forgetTyping, isTyping, offer, sentence } from "./fields.js";
 import { Lists } from "./lists.js";
 import { MappingForm } from "./mapping.js";
 import { Scope } from "./scope.js";
@@ -25,7 +25,8 @@ export class Panel {
     this.#requests = requests;
     this.#options = options;
     this.#scope = new Scope(options);
-    const edit = (changes) => this.#edit(this.#chosen, changes);
+    // A field may be left because its table has gone.
+    const edit = (changes) => (this.#chosen === null ? {} : this.#edit(this.#chosen, changes));
     this.#mappingForm = new MappingForm(edit, this.#scope);
     this.#signalForms = new SignalForms(edit, (keys) =>
       this.#add(undefined, { signal: this.#chosen, voice: this.#voice, ...keys }),
@@ -35,7 +36,7 @@ export class Panel {
       Object.assign(field, { spellcheck: false, autocapitalize: "off", autocomplete: "off" });
     }
     for (const type of ["save", "revert"]) find(type).onclick = () => this.#keep(type);
-    find("back").onclick = () => this.back();
+    find("back").onclick = () => this.#back();
     find("remove").onclick = () => this.#remove();
     find("wiggle").onclick = () => {
       const isWiggling = this.#readings.wiggled === this.#chosen;
@@ -65,8 +66,15 @@ export class Panel {
     }
   }
 
-  /** Back to the lists. False if it was there already. */
-  back() {
+  /** Gives up the typing, or else the choice. False if there was neither. */
+  escape() {
+    if (!isTyping()) return this.#back();
+    forgetTyping(find("chosen"));
+    this.#show();
+    return true;
+  }
+
+  #back() {
     const chosen = this.#chosen;
     if (chosen === null) return false;
     this.#choose(null);
@@ -131,16 +139,18 @@ export class Panel {
   async #remove() {
     const { mistake } = await this.#edit(this.#chosen, null);
     complain(find("remove"), mistake);
-    if (!mistake && !this.back()) this.#lists.focus();
+    if (!mistake && !this.#back()) this.#lists.focus();
   }
 
   async #keep(type) {
     if (type === "revert") forgetTyping(find("editor"));
+    finishTyping();
     const { mistake } = await this.#ask({ type });
     setText(find("save-mistake"), mistake ? sentence(mistake) : "");
   }
 
   #choose(key) {
+    finishTyping();
     this.#chosen = key;
     forgetTyping(find("chosen"));
     if (typeof key === "string") this.#signalForms.reset(key, this.#tables);
