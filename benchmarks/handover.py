@@ -27,9 +27,9 @@ from surprise_live.events import NoteOn
 from surprise_live.midi import patchbay, system
 from surprise_live.take import open_path
 from tests.jack import RATE, JackServer, bursts, with_busy_predictor
-from tests.support import OscReceiver, Running
+from tests.support import OscReceiver, Running, read_log
 
-ADDRESS = "/surprise/note"
+ADDRESS = "/surprise/key"
 HOLD_SECONDS = 0.04
 
 
@@ -40,7 +40,7 @@ def relay(port, ready):
     ports = system.System("in", "jack")
     [keyboard] = [found for found in ports.ports() if found.name.startswith("Bare")]
     with closing(ports.open(keyboard)) as client:
-        client.listen(lambda key, *_: key[2] and out.sendto(datagrams[key[1]], ("127.0.0.1", port)))
+        client.listen(lambda key: key[2] and out.sendto(datagrams[key[1]], ("127.0.0.1", port)))
         ready.send(True)
         ready.recv()
 
@@ -108,7 +108,7 @@ def time_keys(jack, frames, notes, options):
         stack.callback(ours.send, False)
         ours.recv()
         target = rigs["Show"][1].port
-        show = start_show(stack, "--input", "Show:keys", "--all-notes", "--osc", target, *options)
+        show = start_show(stack, "--input", "Show:keys", "--osc", target, *options)
         show.wait_for("listening to Show")
         contenders = [
             contender(f"{label}, {name.lower()}", *rig, size, clock, frames / RATE)
@@ -140,13 +140,15 @@ def count_losses(jack, count):
             time.sleep(rest)
         _read_until_quiet(client)
         show.interrupt()
+        ignored = read_log(folder / "log", "status")[-1]["ignored"]
         sent = Counter(key for chord in chords for key in chord)
         delivered = Counter((m.note, m.velocity) for m in witness.iter_pending() if m.velocity)
         keys = (key for key in open_path(take).events() if isinstance(key, NoteOn))
         heard = Counter((key.pitch, key.velocity) for key in keys)
     return (
         f"Of {sent.total()} keys in bursts of 32, the show missed {(sent - heard).total()} "
-        f"and made up {(heard - sent).total()}. The witness missed {(sent - delivered).total()}."
+        f"and made up {(heard - sent).total()}. The witness missed {(sent - delivered).total()}.\n"
+        f"Ignored on purpose: {ignored or 'nothing'}"
     )
 
 

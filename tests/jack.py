@@ -50,7 +50,8 @@ class JackServer:
             stderr=subprocess.DEVNULL,
         )
         waiting = ["jack_wait", "-s", self.name, "-w", "-t", "30"]
-        subprocess.run(waiting, check=True, capture_output=True)
+        # jack_wait can crash, if it looks just as the server sets up its shared memory.
+        eventually(lambda: subprocess.run(waiting, capture_output=True).returncode == 0)
 
     def stop(self):
         self.close_ports()  # libjack does not survive holding a client of a server that has gone.
@@ -61,11 +62,9 @@ class JackServer:
 
     def make_ready(self, frames=None):
         """Running, with none of an earlier test's ports left."""
-        is_running = self._process and self._process.poll() is None
-        if not is_running or self._running_frames != (frames or self._frames):
+        if self._running_frames != (frames or self._frames) or not self._wait_until_empty():
             self.stop()
             self.start(frames)
-        self._wait_until_empty()
 
     def close_ports(self):
         while self._ports:
@@ -89,7 +88,11 @@ class JackServer:
         subprocess.run(["jack_connect", source, destination], check=True, capture_output=True)
 
     def _wait_until_empty(self):
-        eventually(lambda: not self.get_input_names() and not self.get_output_names())
+        """False if there is no server: a client that is killed can take it down."""
+        try:
+            return eventually(lambda: not self.get_input_names() and not self.get_output_names())
+        except system.NoMidiError:
+            return False
 
     def _names(self, direction):
         with (
@@ -104,8 +107,7 @@ class JackServer:
     def __exit__(self, *_):
         try:
             self.close_ports()
-            if self._process and self._process.poll() is None:
-                self._wait_until_empty()  # JACK may hang if it stops while a client is leaving.
+            self._wait_until_empty()  # JACK may hang if it stops while a client is leaving.
         finally:
             self.stop()
 

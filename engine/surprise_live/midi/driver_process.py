@@ -11,8 +11,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 
 from surprise_live.errors import SurpriseError, reason
@@ -101,9 +101,15 @@ class _Ports:
 class _Inputs(_Ports):
     """With no `wanted` names it listens to every instrument."""
 
-    _listed: Sequence[Port] = ()
-    _missing: Sequence[str] = ()
-    _had_callers = False
+    def __init__(self, system: System, reporter: Reporter, wanted: list[str], offer: str) -> None:
+        super().__init__(system, reporter, wanted, offer)
+        self._listed: list[Port] = []
+        self._missing: list[str] = []
+        self._had_callers = False
+        if sys.platform == "linux" and system.is_real_time:
+            # If a busy machine set this thread aside while it held the GIL, callbacks would wait.
+            with suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
 
     def _choose(self, listed: list[Port]) -> list[Port]:
         for port in self._open:

@@ -18,6 +18,7 @@ _ShutdownCallback = ctypes.CFUNCTYPE(None, c_void_p)
 _JACK_FUNCTIONS = {  # The result's type, then the arguments'.
     "jack_client_open": (c_void_p, c_char_p, c_int, c_void_p),
     "jack_client_close": (c_int, c_void_p),
+    "jack_is_realtime": (c_int, c_void_p),
     "jack_on_shutdown": (None, c_void_p, _ShutdownCallback, c_void_p),
     "jack_get_ports": (POINTER(c_char_p), c_void_p, c_char_p, c_char_p, c_ulong),
     "jack_port_by_name": (c_void_p, c_void_p, c_char_p),
@@ -59,6 +60,10 @@ class Jack:
         self.has_stopped = False
         self._on_shutdown = _ShutdownCallback(lambda _: setattr(self, "has_stopped", True))
         library.jack_on_shutdown(self._client, self._on_shutdown, None)
+
+    @property
+    def is_real_time(self) -> bool:
+        return bool(self._library.jack_is_realtime(self._client))
 
     def ports(self, *, sources: bool) -> list[str]:
         """In RtMidi's order."""

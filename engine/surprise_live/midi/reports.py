@@ -37,11 +37,11 @@ class Reporter:
         if sys.platform != "win32":  # Windows queues messages while a callback waits.
             os.set_blocking(pipe, False)
 
-    def receiver(self, number: int) -> Callable[[list[int], float, None], None]:
+    def receiver(self, number: int) -> Callable[[list[int]], None]:
         """A port's callback. JACK calls it within the audio period, so it never waits."""
         pipe, pack, kind = self._pipe, _HEADER.pack, int(Kind.MESSAGE)
 
-        def receive(message: list[int], _delta: float, _data: None) -> None:
+        def receive(message: list[int]) -> None:
             stamp = time.perf_counter()
             body = bytes(message[:_LONGEST_BODY])
             try:

@@ -4,6 +4,7 @@ Its calls hold the GIL while they wait, and some can crash once a driver has gon
 them only in a driver process: see `driver.py`.
 """
 
+import ctypes
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -24,6 +25,7 @@ _APIS = {
 }
 _ERRORS = (RuntimeError, TypeError, ValueError)  # The last two for a name that is not UTF-8.
 _LISTINGS = 5
+_CALL_SECONDS = 0.002
 _CONNECT_TRIES, _CONNECT_SECONDS = 100, 0.005
 
 
@@ -41,7 +43,7 @@ class Client:
     def __init__(self, native: Any) -> None:
         self.native = native
         self.jack_ports: set[str] = set()  # Its own end of a JACK connection.
-        self._is_listening = False
+        self._is_listening = self._has_thread_state = False
         # Raising from this callback would silence every later error, so it only takes note.
         self._errors: dict[str, str] = {}
         errors = self._errors  # Not through `self`: that cycle would keep the port open.
@@ -64,21 +66,38 @@ class Client:
     def send(self, message: Sequence[int]) -> None:
         self.attempt(self.native.send_message, message, warnings=True)
 
-    def listen(self, receive: Callable[[list[int], float, None], None]) -> None:
+    def listen(self, receive: Callable[[list[int]], object]) -> None:
         """Pass on what has queued up, and from then on call `receive` on the system's thread."""
         if self._is_listening:
             return
-        while queued := self.native.get_message():
-            receive(queued[0], queued[1], None)
-        self.native.set_callback(receive)
+        keep_thread_state = ctypes.pythonapi.PyGILState_Ensure
+
+        def callback(message: list[int], _delta: float, _data: None) -> None:
+            if not self._is_listening:
+                self.native.cancel_callback()
+            receive(message)
+            if not self._has_thread_state:
+                # Python builds and discards a state for a foreign thread at every call, which is
+                # four fifths of a burst's time. Never released, this makes it keep one.
+                self._has_thread_state = True
+                keep_thread_state()
+
         self._is_listening = True
+        while queued := self.native.get_message():
+            receive(queued[0])
+        self.native.set_callback(callback)
 
     def pause(self) -> None:
-        """Queue messages, which needs no GIL, until the next `listen`."""
+        """Queue messages, which needs no GIL, until the next `listen`.
+
+        Cancelling frees the callback, which crashes a call that is waiting for the GIL. So a busy
+        port's callback cancels itself, and only a quiet one is cancelled from here.
+        """
         if self._is_listening:
-            time.sleep(0.001)  # Cancelling frees the callback, so let any waiting call finish.
-            self.native.cancel_callback()
             self._is_listening = False
+            time.sleep(_CALL_SECONDS)
+            self.native.cancel_callback()
+            time.sleep(_CALL_SECONDS)  # A call in progress ends before we hold the GIL for long.
 
     def close(self) -> None:
         self.pause()  # Closing would wait for the callback, while holding the GIL that it needs.
@@ -120,6 +139,11 @@ class System:
     @property
     def has_stopped(self) -> bool:
         return isinstance(self._lister, patchbay.Jack) and self._lister.has_stopped
+
+    @property
+    def is_real_time(self) -> bool:
+        """Whether callbacks have a deadline, and a real-time priority to meet it."""
+        return isinstance(self._lister, patchbay.Jack) and self._lister.is_real_time
 
     @property
     def has_virtual_ports(self) -> bool:
