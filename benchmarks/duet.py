@@ -1,4 +1,7 @@
-"""The duet's timing, as a synth on a real JACK port sees it. `python -m benchmarks.duet`."""
+"""The duet's timing, as a synth on a real JACK port sees it. `python -m benchmarks.duet`.
+
+With `--rehearse`, how well its answers fit the chords instead.
+"""
 
 import os
 import tempfile
@@ -11,6 +14,7 @@ import click
 import numpy as np
 
 from surprise_live.bench.timing import Samples, melody, table
+from tests.duet.rehearsal import SCENES, judge, rehearse
 from tests.jack import RATE, JackServer
 from tests.support import Running
 
@@ -66,13 +70,25 @@ def measure(player: Player, answers: int, notes: int) -> Samples:
     return samples | {TIME: np.abs(errors - np.median(errors)).tolist()}
 
 
+def print_rehearsals() -> None:
+    for scene in SCENES:
+        for target in (1.5, 3, 5):
+            runs = [judge(rehearse(scene, surprise=target, seed=s), target) for s in (11, 12, 13)]
+            means = (f"{name} {np.mean([run[name] for run in runs]):.2f}" for name in runs[0])
+            click.echo(f"{scene}, {target} bits: {', '.join(means)}")
+
+
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.option("--answers", default=40, show_default=True)
 @click.option("--notes", default=200, show_default=True, help="Of the long answer.")
 @click.option("--frames", default=64, show_default=True, help="JACK's period, which adds jitter.")
+@click.option("--rehearse", "fit", is_flag=True, help="Judge the notes, not their timing.")
 @click.argument("options", nargs=-1)
-def main(answers: int, notes: int, frames: int, options: tuple[str, ...]) -> None:
+def main(answers: int, notes: int, frames: int, fit: bool, options: tuple[str, ...]) -> None:
     """OPTIONS, such as --style jazz, go to the show."""
+    if fit:
+        print_rehearsals()
+        return
     with ExitStack() as stack:
         jack = stack.enter_context(JackServer(frames, stage=True))
         os.environ["JACK_DEFAULT_SERVER"] = jack.name

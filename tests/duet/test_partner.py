@@ -5,56 +5,13 @@ from statistics import fmean
 
 import pytest
 
-from surprise_live import plugins
-from surprise_live.ensemble import Ensemble
 from surprise_live.events import Forget, NoteOff, NoteOn, Unplug
-from surprise_live.generation import Manner
 from surprise_live.messages import Key
-from surprise_live.model.loading import load_predictor
-from surprise_live.scoring import Scoring, VoiceRule
+from surprise_live.scoring import VoiceRule
 from surprise_live.scoring.echoes import Echoes
-from surprise_plugins.outputs.duet.partner import NEVER, Partner
-from tests.support import SCALE, line
-
-
-class Rehearsal:
-    def __init__(self, voices=(), **options):
-        self.ensemble = Ensemble(Scoring(voice=list(voices)), load_predictor("lstm"))
-        generator = plugins.load("generator", "steered")(Manner(lookahead=0, seed=1))
-        self.partner = Partner(
-            generator,
-            lambda voice: self.ensemble.voices[voice].engine.fork(),
-            **{"surprise": 3} | options,
-        )
-        self.now = 0.0
-        self.keys = self.partner.start_again(0)
-
-    @property
-    def notes(self):
-        return [key for key in self.keys if key.velocity]
-
-    @property
-    def is_silent(self):
-        return len(self.keys) == 2 * len(self.notes) and not self.partner.is_playing
-
-    def wait(self, until):
-        while self.partner.due <= until:
-            self.now = max(self.now, self.partner.due)
-            self.keys += self.partner.play(self.now)
-            self.partner.think(self.now)
-        self.now = until
-
-    def do(self, event):
-        self.wait(event.time)
-        for message in self.ensemble.handle(event):
-            self.keys += self.partner.hear(message, self.now)
-
-    def play(self, pitches, gap=0.4):
-        start = self.now
-        for pitch, on, off in line(pitches, gap):
-            self.do(NoteOn(start + on, pitch, 80))
-            self.do(NoteOff(start + off, pitch))
-        return self.now
+from surprise_plugins.outputs.duet.partner import NEVER
+from tests.duet.rehearsal import Rehearsal
+from tests.support import SCALE
 
 
 @pytest.mark.parametrize(("gap", "pause"), [(0.15, 0.5), (0.6, 0.9), (3, 2)])
@@ -69,10 +26,9 @@ def test_a_phrase_is_answered_once_after_a_pause_that_suits_its_pace(gap, pause)
     assert duet.partner.due == NEVER
 
 
-def test_a_held_key_keeps_the_phrase_open_until_its_keyboard_is_unplugged():
+def test_a_held_melody_key_keeps_the_phrase_open_until_its_keyboard_is_unplugged():
     duet = Rehearsal(pause=0.3)
-    duet.do(NoteOn(0, 48, 80, port="piano"))
-    duet.play(SCALE)
+    duet.do(NoteOn(duet.play(SCALE), 72, 80, port="piano"))
     duet.do(Unplug(9, "piano"))
     duet.wait(100)
     assert duet.notes[0].time == pytest.approx(9.3)
@@ -122,7 +78,7 @@ def test_it_answers_the_voice_that_played_last():
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_whatever_is_played_it_has_one_note_at_a_time_and_none_over_the_player(seed):
+def test_whatever_is_played_it_has_one_note_at_a_time_and_none_over_a_high_key(seed):
     rng, duet, held = random.Random(seed), Rehearsal(alone=seed % 2), set()
     for _ in range(200):
         time, pitch = duet.now + rng.choice([0, 0.01, 0.2, 0.45, 1, 3]), rng.randrange(30, 100)
@@ -133,7 +89,7 @@ def test_whatever_is_played_it_has_one_note_at_a_time_and_none_over_the_player(s
         else:
             duet.do(NoteOn(time, pitch, rng.randrange(1, 128)))
             held.add(pitch)
-        assert not held or duet.is_silent
+            assert pitch < 72 or pitch < max(held) or duet.is_silent
     duet.keys += duet.partner.stop(duet.now)
     assert duet.notes == duet.keys[::2] != []
     assert [(key.pitch, 0) for key in duet.notes] == [

@@ -9,10 +9,13 @@ import mido
 import pytest
 from pythonosc.udp_client import SimpleUDPClient
 
+from surprise_live.events import NoteOff, NoteOn
+from surprise_live.messages import Duet
 from tests.jack import has_jack_midi
 from tests.support import PATIENCE, SCALE, analyze, eventually, free_port, read_log, receive, run
 
 NO_MIDI = {"env": os.environ | {"JACK_DEFAULT_SERVER": "absent"}}
+BRISK = "midi_api = 'jack'\nduet_pause = 0.1\nplugin.duet.tempo = 300\n"
 FAULTY = """
 from surprise_live.generation import Proposal
 
@@ -185,7 +188,7 @@ def test_a_failure_costs_no_notes_and_leaves_none_stuck(jack, duet):
         with show.connect() as client:
             client.send('{"type": "note", "pitch": 72}')
             client.send('{"type": "note", "pitch": 72, "velocity": 0}')
-            show.wait_for("the duet failed and is set aside: .*out of ideas")
+            show.wait_for("the duet output failed and is set aside: .*out of ideas")
             client.send('{"type": "note", "pitch": 74}')
             assert receive(client, "note", lambda note: note["pitch"] == 74)["index"] == 1
             eventually(lambda: synth.sounding == [74])
@@ -205,7 +208,56 @@ def test_with_no_midi_system_it_plays_on_the_page_and_is_steered(duet):
             sender.send_message("/duet/surprise", bits)
         assert receive(client, "duet", lambda state: state["surprise"] != 8)["surprise"] == 4.5
     with show.connect() as late:
-        assert {"type": "duet", "surprise": 4.5, "playing": True} in receive(late, "hello")["state"]
+        assert {"type": "duet", "surprise": 4.5, "playing": True, "on": True} in receive(
+            late, "hello"
+        )["state"]
+
+
+def answer_to_a_key(show):
+    """The duet's keys, from a key of the player's to the end of its answer."""
+    show.heard.clear()
+    show.session.submit(NoteOn(show.session.now(), 72, 90))
+    show.session.submit(NoteOff(show.session.now(), 72))
+    eventually(lambda: len(duet_keys(show)) == 8)
+    return duet_keys(show)
+
+
+def duet_keys(show):
+    return [[m.pitch, m.velocity] for m in show.heard if getattr(m, "voice", None) == "duet"]
+
+
+def test_its_notes_go_out_over_osc(jack, show, osc, tmp_path):
+    (config := tmp_path / "show.toml").write_text(f"{BRISK}duet = true\nosc = ['{osc.port}']")
+    keys = answer_to_a_key(show(config))
+    assert [osc.next("/surprise/duet/note").params for _ in keys] == keys
+
+
+def test_a_preset_switches_it_off_and_on_and_the_synth_stays_connected(jack, show, tmp_path):
+    (config := tmp_path / "show.toml").write_text(f"{BRISK}duet = true\npreset.solo.duet = false")
+    gig, heard = show(config), []
+
+    def states():
+        return [message.on for message in gig.heard if isinstance(message, Duet)]
+
+    def switch(preset, on):
+        gig.session.choose_preset(preset)
+        deadline = time.monotonic() + PATIENCE
+        gig.run_until(lambda: states()[-1:] == [on] or time.monotonic() > deadline)
+        assert states()[-1] == on
+
+    [name] = eventually(lambda: [name for name in jack.get_input_names() if "duet" in name])
+    with jack.open_input(name, callback=lambda m: heard.append([m.note, m.velocity])):
+        answer_to_a_key(gig)
+        switch("solo", False)
+        gig.heard.clear()
+        gig.session.submit(NoteOn(gig.session.now(), 74, 90))
+        gig.session.submit(NoteOff(gig.session.now(), 74))
+        time.sleep(0.4)  # Four of its pauses.
+        assert not duet_keys(gig)
+        heard.clear()
+        switch(None, True)
+        keys = answer_to_a_key(gig)
+        eventually(lambda: heard == keys)
 
 
 def test_steering_is_refused_without_a_duet(start):

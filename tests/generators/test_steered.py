@@ -203,3 +203,16 @@ def test_after_any_prompt_the_file_scores_as_planned(seed):
     written = MidiFile(prompt.followed_by(notes)).events()
     scored = [row.note for row in score_events(written, Ensemble(Scoring(), predictor))]
     assert bits_of(scored[len(prompt.melody) :]) == pytest.approx(bits_of(notes), abs=0.02)
+
+
+def test_a_continuation_begins_in_the_chord_that_the_prompt_ends_on():
+    chords = [(48, 55, 64, 72), (53, 57, 65, 72), (43, 55, 62, 71), (44, 51, 56, 72)]
+    events = []
+    for time, chord in enumerate(chords):
+        events += [NoteOn(time, pitch, 80) for pitch in chord]
+        events += [NoteOff(time + 0.9, pitch) for pitch in chord]
+    prompt = Prompt(events, load_predictor("lstm"))
+    notes = play(prompt.cue(steady(4), 24), tempo=200)
+    opening = {note.pitch % 12 for note in notes if note.time < prompt.end + 4}
+    assert opening & {8, 3}
+    assert not opening & {9, 4, 11}

@@ -9,15 +9,20 @@ from typing import Annotated, NamedTuple, Protocol
 from msgspec import Meta
 
 from surprise_live.errors import require
-from surprise_live.events import NoteOn
+from surprise_live.events import PITCHES, NoteOn
+from surprise_live.generation.chord_scale import ChordScale
 from surprise_live.generation.scales import pitch_classes
 from surprise_live.scoring import Table
 from surprise_live.scoring.engine import Engine
+from surprise_live.scoring.melody.rules import REST_SECONDS
 from surprise_live.settings import KeyRange
 
 # Bits wanted of a new note, given its number and its seconds, both counted from the first new
 # note. It is asked as each note is planned, so it may read a knob.
 Target = Callable[[int, float], float]
+
+_BREATH = REST_SECONDS + 0.01
+_LOWEST_PIANO_KEY = 21
 
 
 class Manner(Table, kw_only=True):
@@ -55,6 +60,9 @@ class Cue:
     target: Target | None = None  # None leaves the surprise to chance.
     notes: int | None = None  # None never ends.
     theme: Sequence[NoteOn] = ()  # A phrase to vary over and over, in place of new material.
+    # The harmony under a note at this time, if any. It is asked as each note is planned.
+    chord: Callable[[float], ChordScale | None] = lambda _time: None
+    beat: float | None = None  # Seconds in a beat of the accompaniment.
 
 
 class Proposal(NamedTuple):
@@ -76,6 +84,18 @@ class Generator(Protocol):
 
     def propose(self, cue: Cue) -> Iterator[Proposal]:
         """Notes in time order, each worked out as it is asked for."""
+
+
+def make_way(engine: Engine, time: float) -> float:
+    """Lift every key and the pedal, and say when a single line will be heard as the melody.
+
+    Straight after two-handed playing, the melody tracker might take it for the left hand.
+    """
+    for pitch in range(PITCHES):
+        engine.note_off(pitch, time)
+    engine.sustain(False, time)
+    probe = engine.fork().note_on(_LOWEST_PIANO_KEY, time, velocity=1)
+    return time if probe and not probe.replaces else time + _BREATH
 
 
 def check_generator(make: Callable[[Manner], Generator]) -> None:

@@ -1,12 +1,14 @@
 """From a prompt and a generator to a whole piece."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import SUSTAIN, Control, Event, NoteOff, NoteOn, Unplug
-from surprise_live.generation import Proposal
-from surprise_live.messages import Note
+from surprise_live.generation import Cue, Proposal, Target
+from surprise_live.generation.chord_scale import ChordScale
+from surprise_live.generation.hands import Hands
+from surprise_live.messages import Key, Note
 from surprise_live.midi.reader import MidiFile
 from surprise_live.midi.writer import to_midi_file
 from surprise_live.plugins import Predictor
@@ -14,6 +16,7 @@ from surprise_live.scoring import NO_HARMONY, Scoring
 
 _AT_REST = {7: 100, 11: 127, SUSTAIN: 0}  # Volume, expression and the pedal.
 _SHORTEST_HOLD = 0.25  # Seconds, for a last key that the prompt never releases.
+_CHORD_MEMORY = 4.0  # Seconds for which the ear keeps the last chord.
 
 
 class Prompt:
@@ -27,6 +30,19 @@ class Prompt:
         final = {note.index: note for note in heard if isinstance(note, Note)}
         self.melody = [NoteOn(note.time, note.pitch, note.velocity) for note in final.values()]
         self.engine = ensemble.voices[None].engine
+        hands = Hands()
+        for key in heard:
+            if isinstance(key, Key):
+                hands.hear(key)
+        self._last_chord = hands.chord
+
+    def cue(self, target: Target | None, notes: int | None, theme: Sequence[NoteOn] = ()) -> Cue:
+        """To carry on from the end, at first over the chord that the prompt ends on."""
+
+        def chord(time: float) -> ChordScale | None:
+            return self._last_chord if time < self.end + _CHORD_MEMORY else None
+
+        return Cue(self.engine, self.melody, self.end, False, target, notes, theme, chord)
 
     def followed_by(self, proposals: Iterable[Proposal]) -> bytes:
         """A MIDI file of the prompt and then the new notes, on the channel of its melody."""

@@ -6,7 +6,8 @@ survive. A note is proposed once it is `lookahead` notes old, so the work for ea
 """
 
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, pairwise
 from statistics import fmean
@@ -17,11 +18,10 @@ import numpy as np
 from surprise_live import Engine
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
-from surprise_live.generation import Cue, Generator, Manner, Proposal
-from surprise_live.scoring.melody.rules import REST_SECONDS
+from surprise_live.generation import Cue, Generator, Manner, Proposal, make_way
 from surprise_plugins.generators.leaning import Leaning
 from surprise_plugins.generators.metre import GAPS, OCTAVES, PULSE, Floats, Metre, pulse_of
-from surprise_plugins.generators.taste import REMEMBERED, Taste
+from surprise_plugins.generators.taste import REMEMBERED, Taste, staleness
 
 
 class _Grip(NamedTuple):
@@ -40,16 +40,17 @@ _MOST_DEBT = 12.0  # Bits. Beyond this a miss is forgiven, or it would sour what
 _STYLE_OF_LINE, _STYLE_OF_GAP = 6.0, 1.0
 _BEAM = 12
 _DRAWS = 4
+_OPENINGS = 12  # How many of its own it remembers, so as not to begin that way again.
 
 _USUAL_PULSE = 0.25  # Seconds: quavers at 120.
 _USUAL_PACE = 0.2  # Octaves above the pulse, where the mean gap of real melodies lies.
 _PACE_MEMORY = 12  # Notes.
 _PACE_PULL = 2.0
 _LEGATO = 0.9
+_LONGEST_LIFT = 0.015  # Seconds between notes over a chord. A live partner chooses the next in it.
+_DWELLING = 6.0  # Bits against a long note that is not in the chord.
 _LONGEST_HOLD = 3.0  # Seconds.
 _SHORTEST_GAP = 0.04  # Seconds. Notes of a theme that are any closer would be heard as a chord.
-_BREATH = REST_SECONDS + 0.01
-_LOWEST_PIANO_KEY = 21
 _ACCENT = 6
 _TIME_DIGITS = 4  # A whole number of a MIDI file's ticks, so that writing moves no note.
 
@@ -59,9 +60,17 @@ class Steered(Generator):
         self._manner = manner
         self._random = np.random.default_rng(manner.seed)
         self._leaning = Leaning.towards(manner.style) if manner.style else None
+        self._openings: deque[list[int]] = deque(maxlen=_OPENINGS)
 
     def propose(self, cue: Cue) -> Iterator[Proposal]:
-        search = _Search(cue, self._manner, self._random, self._leaning)
+        search = _Search(cue, self._manner, self._random, self._leaning, list(self._openings))
+        self._openings.append(opening := list[int]())
+        for note in self._notes(search, cue):
+            if len(opening) < 2:
+                opening.append(note.pitch)
+            yield note
+
+    def _notes(self, search: "_Search", cue: Cue) -> Iterator[Proposal]:
         lookahead = self._manner.lookahead if search.steers else 0
         lines = [search.opening]
         for index in count() if cue.notes is None else range(cue.notes):
@@ -99,20 +108,28 @@ class _Branch(NamedTuple):
 
 class _Search:
     def __init__(
-        self, cue: Cue, manner: Manner, random: np.random.Generator, leaning: Leaning | None
+        self,
+        cue: Cue,
+        manner: Manner,
+        random: np.random.Generator,
+        leaning: Leaning | None,
+        openings: Sequence[list[int]],
     ) -> None:
         heard = list(cue.heard)[-REMEMBERED:]
         onsets, pitches = [note.time for note in heard], [note.pitch for note in heard]
         self._cue, self._random, self._temperature = cue, random, manner.temperature
+        self._openings = openings
         self.steers = bool(cue.target or leaning)
         self._taste = Taste(manner, pitches, random)
         self._velocity = round(fmean(note.velocity for note in heard[-16:])) if heard else 80
 
         usual = leaning.pulse if leaning else _USUAL_PULSE
         pulse = 30 / manner.tempo if manner.tempo else pulse_of(onsets) or usual
+        if cue.beat and not manner.tempo:
+            pulse = cue.beat * 2.0 ** round(math.log2(pulse / cue.beat))
         self._metre = metre = Metre.of(onsets, pulse)
         engine = cue.engine.fork(harmony=False)
-        clear = _make_way(engine, cue.start)
+        clear = make_way(engine, cue.start)
         self._first_tick, self._start = 0, clear
         if heard and not cue.at_once:
             self._first_tick = metre.next_pulse(clear - onsets[-1])
@@ -147,7 +164,14 @@ class _Search:
         if theme:
             distaste = self._taste.of_variant(theme[index % len(theme)].pitch)
         else:
-            distaste = self._taste.of_new_note(line.recent) + last * self._taste.off_the_tonic
+            distaste = self._taste.of_new_note(
+                line.recent,
+                self._cue.chord(self._onset(line.tick)),
+                is_strong=line.tick % self._metre.beat == 0 or index == 0,
+                is_last=last,
+            )
+            if index < 2:
+                distaste += staleness(self._openings, line.recent[-1:] if index else b"")
 
         misses, time = np.zeros(PITCHES), self._time(line.tick)
         if target:
@@ -176,21 +200,26 @@ class _Search:
         if note is None or note.replaces:
             return None
 
-        pace = line.pace
+        pace, onset = line.pace, self._onset(line.tick)
+        chord = self._cue.chord(onset)
         if theme:
             ticks = self._theme_gaps[index % len(theme)] / self._metre.seconds(1)
         elif index + 1 == self._cue.notes:
             ticks = 2 * self._metre.beat
         else:
             engine.prepare()  # Brings the predictor up to this note.
-            gap = self._draw(self._gap_costs(engine, branch))[0]
+            costs = self._gap_costs(engine, branch)
+            if chord and pitch % 12 not in chord.tones:
+                costs += _DWELLING * (GAPS > PULSE)
+            gap = self._draw(costs)[0]
             ticks = GAPS.item(gap)
             pace += (OCTAVES[gap] - _USUAL_PACE - pace) / _PACE_MEMORY
-        hold = round(min(_LEGATO * self._metre.seconds(ticks), _LONGEST_HOLD), _TIME_DIGITS)
+        seconds = self._metre.seconds(ticks)
+        hold = max(_LEGATO * seconds, seconds - _LONGEST_LIFT if chord else 0)
+        hold = round(min(hold, _LONGEST_HOLD), _TIME_DIGITS)
         engine.note_off(pitch, time + hold)
         engine.lapse(self._time(line.tick + ticks))
 
-        onset = self._first_onset + (time - self._start)
         plan = (*line.plan, Proposal(pitch, onset, onset + hold, velocity, note.surprisal))
         recent = line.recent[1 - REMEMBERED :] + bytes([pitch])
         return _Line(
@@ -217,18 +246,10 @@ class _Search:
     def _time(self, tick: float) -> float:
         return self._start + round(self._metre.seconds(tick - self._first_tick), _TIME_DIGITS)
 
+    def _onset(self, tick: float) -> float:
+        """As `_time`, but by the cue's clock and not the fork's."""
+        return self._first_onset + (self._time(tick) - self._start)
+
     def _touch(self, tick: float) -> int:
         accent = _ACCENT if tick % self._metre.beat == 0 else 0 if tick % PULSE == 0 else -_ACCENT
         return min(max(self._velocity + accent, 1), 127)
-
-
-def _make_way(engine: Engine, time: float) -> float:
-    """Lift every key and the pedal, and say when a single line will be heard as the melody.
-
-    Straight after two-handed playing, the melody tracker might take it for the left hand.
-    """
-    for pitch in range(PITCHES):
-        engine.note_off(pitch, time)
-    engine.sustain(False, time)
-    probe = engine.fork().note_on(_LOWEST_PIANO_KEY, time, velocity=1)
-    return time if probe and not probe.replaces else time + _BREATH

@@ -5,12 +5,14 @@ ways, so that the search must find its surprise among notes that a player might 
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
 from surprise_live.generation import Manner
+from surprise_live.generation.chord_scale import ChordScale
 from surprise_live.generation.scales import MODES, pitch_classes
 
 Floats = NDArray[np.float64]
@@ -25,7 +27,10 @@ _OUTSIDE_THE_KEY = 3.5
 _OUTSIDE_THE_KEY_IN_A_STYLE = 1.0  # The style listener knows which styles are chromatic.
 _OUTSIDE_THE_REGISTER = 0.4  # For each semitone.
 _USUAL_CENTRE, _HALF_REGISTER = 69, 8
-_UNFINISHED = 6.0
+_OFF_THE_TONIC, _STANDING_STILL = 6.0, 15.0  # For a last note.
+_OFF_THE_CHORD, _OFF_THE_CHORD_ON_A_BEAT = 0.5, 12.0
+_LAST_RESORT = 1000.0  # No target is worth it, but a narrow range may leave nothing else.
+_STALE_NOTE, _STALE_PAIR = 3.0, 25.0  # For each recent opening that began so.
 
 _LATEST = 32  # Notes, over which intervals and pitches are kept in balance.
 # Repeats, steps, thirds, leaps up to a fifth and wider ones, with their rough shares of real tunes.
@@ -45,17 +50,29 @@ class Taste:
         home = pitch_classes(manner.scale) if manner.scale else _key_of(heard, random)
         low, high = manner.keys or _register_of(heard)
         beyond = np.maximum(np.maximum(low - _ALL, _ALL - high), 0)
-        self._standing = np.full(PITCHES, np.inf)
+        self._register = np.full(PITCHES, np.inf)
+        self._register[allowed] = _OUTSIDE_THE_REGISTER * beyond[allowed]
         foreign = _OUTSIDE_THE_KEY_IN_A_STYLE if manner.style else _OUTSIDE_THE_KEY
-        costs = foreign * ~np.isin(_ALL % 12, home) + _OUTSIDE_THE_REGISTER * beyond
-        self._standing[allowed] = costs[allowed]
-        self.off_the_tonic = _UNFINISHED * (home[0] != _ALL % 12)
+        self._standing = self._register + foreign * _outside(frozenset(home))
+        self._has_own_scale = bool(manner.scale)
+        triad = frozenset(step for step in home[:7] if (step - home[0]) % 12 in (0, 3, 4, 7))
+        self._unfinished = _OFF_THE_TONIC * (home[0] != _ALL % 12) + _LAST_RESORT * _outside(triad)
 
-    def of_new_note(self, recent: bytes) -> Floats:
+    def of_new_note(
+        self, recent: bytes, chord: ChordScale | None, *, is_strong: bool, is_last: bool
+    ) -> Floats:
         """The cost of each pitch, infinite if it is not allowed, after the pitches `recent`."""
-        if not recent:
-            return self._standing.copy()
-        return np.asarray(self._standing + _AWKWARD[recent[-1]] + _balance(recent) + _loops(recent))
+        if chord is None:
+            costs = self._standing + is_last * self._unfinished
+        else:
+            passing = _OFF_THE_CHORD_ON_A_BEAT if is_strong else _OFF_THE_CHORD
+            costs = self._register + (_LAST_RESORT if is_last else passing) * _outside(chord.tones)
+            if not self._has_own_scale:
+                costs += _LAST_RESORT * _outside(chord.scale)
+        if recent:
+            costs += _AWKWARD[recent[-1]] + _balance(recent) + _loops(recent)
+            costs[recent[-1]] += is_last * _STANDING_STILL
+        return np.asarray(costs)
 
     def of_variant(self, original: int) -> Floats:
         """The cost of each pitch in place of one note of a theme."""
@@ -63,6 +80,19 @@ class Taste:
         if np.isfinite(costs[original]):
             costs[original] = 0
         return costs
+
+
+def staleness(openings: Sequence[list[int]], begun: bytes) -> Floats:
+    """Against the first pitches of earlier openings or, once one is `begun`, their second."""
+    place = len(begun)
+    used = [each[place] for each in openings if each[place:] and bytes(each[:place]) == begun]
+    uses = np.bincount(np.array(used, np.int64), minlength=PITCHES)
+    return np.asarray((_STALE_PAIR if begun else _STALE_NOTE) * uses)
+
+
+@cache
+def _outside(classes: frozenset[int]) -> Floats:
+    return np.asarray(~np.isin(_ALL % 12, list(classes)), np.float64)
 
 
 def _balance(recent: bytes) -> Floats:

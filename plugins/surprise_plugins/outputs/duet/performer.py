@@ -8,7 +8,7 @@ from surprise_live.errors import SurpriseError
 from surprise_live.events import DUET_VOICE
 from surprise_live.generation import Cue, Generator, Manner
 from surprise_live.live.settings import convert
-from surprise_live.messages import Duet, Hello, Key, Message, Note, Reset
+from surprise_live.messages import Duet, Hello, Key, Message, Reset
 from surprise_live.midi.names import DUET_PORT
 from surprise_live.midi.port import MidiPort
 from surprise_live.midi.system import NoMidiError
@@ -24,7 +24,7 @@ _SPARE_SECONDS = 0.02
 class Performer(Output):
     """Its keys go to the other outputs, but are never scored or recorded."""
 
-    wants = (Key, Note, Reset, Hello)
+    wants = (Key, Reset, Hello)
     publishes = True
 
     def __init__(self, host: Host) -> None:
