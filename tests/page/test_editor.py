@@ -32,6 +32,7 @@ def editor(start, new_page):
     def editor(*arguments, **options):
         show, page = start(*arguments), new_page(**options)
         page.goto(f"http://127.0.0.1:{show.port}/")
+        page.wait_for_selector("#edit")  # It is shown once the show has said that we may play.
         page.press("#edit", "Enter")
         page.wait_for_selector("#signal-list .row")
         page.show = show
