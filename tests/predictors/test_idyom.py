@@ -98,7 +98,7 @@ def test_the_surer_opinion_counts_for_more():
 
 
 def test_the_bundled_model_is_small_and_conforms():
-    assert BUNDLED.stat().st_size < 3_000_000
+    assert BUNDLED.stat().st_size < 3_500_000
     check_predictor(Idyom())
 
 

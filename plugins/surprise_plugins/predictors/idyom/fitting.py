@@ -11,7 +11,8 @@ from surprise_live.jit import kernel
 from surprise_live.live.settings import convert
 from surprise_live.model.store import ModelFile
 from surprise_live.training.corpus import Melody, opening_distribution
-from surprise_plugins.predictors.idyom import long_term, viewpoints
+from surprise_plugins.predictors.idyom import long_term, timing, viewpoints
+from surprise_plugins.predictors.idyom.ppm import UNDEFINED
 from surprise_plugins.predictors.idyom.settings import Settings
 from surprise_plugins.predictors.running_key import running_keys
 
@@ -34,7 +35,20 @@ def fit(melodies: Sequence[Melody], **chosen: Any) -> ModelFile:
     for column, name in enumerate(settings.viewpoints):
         notes = symbols[:, column].copy(), outcomes[:, column].copy(), positions
         arrays[name] = long_term.grow(*notes, rarest, settings.long_term.update_exclusion)
+    arrays |= _count_gaps(melodies, positions, rarest, settings.long_term.update_exclusion)
     return ModelFile(KIND, arrays, {"settings": msgspec.to_builtins(settings)})
+
+
+def _count_gaps(
+    melodies: Sequence[Melody], positions: NDArray[np.int32], rarest: int, update_exclusion: bool
+) -> dict[str, NDArray[Any]]:
+    each = [timing.classes_of(melody.times.tolist()) for melody in melodies]
+    ratios = np.concatenate(each, dtype=np.int32)
+    first = 1 + np.bincount(ratios[positions == 1], minlength=timing.RATIOS)
+    ratios[positions == 1] = UNDEFINED
+    # The first note is no part of any context: it has no gap.
+    tree = long_term.grow(ratios - UNDEFINED, ratios, positions - 1, rarest, update_exclusion)
+    return {"gaps": tree, "first_gap": first / first.sum()}
 
 
 def _describe(melody: Melody, links: viewpoints.Links) -> NDArray[np.int32]:
