@@ -108,10 +108,10 @@ class Ensemble:
             voice.abandon(time)
         return self._collect()
 
-    def afresh(self) -> Self:
+    def afresh(self, at_once: Callable[[Message], None] | None = None) -> Self:
         """A new Ensemble like this unplayed one, at a fraction of the cost."""
         twin = copy.copy(self)
-        twin.ignored, twin._messages = Counter(), []
+        twin.ignored, twin._messages, twin._at_once = Counter(), [], at_once or self._at_once
         twin.voices = {name: Voice(v.engine.fork(), twin._send) for name, v in self.voices.items()}
         return twin
 

@@ -1,4 +1,4 @@
-"""Recordings, and opening either a recording or a MIDI file as a stream of events.
+"""Recordings, and opening any file of music as a stream of events.
 
 A recording is JSON Lines: a header, then each event as it arrived, before any filter. Version 2
 added the events `program` and `change`, and the fields `arrived` and `is_drum`.
@@ -6,22 +6,33 @@ added the events `program` and `change`, and the fields `arrived` and `is_drum`.
 
 import codecs
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import msgspec
 
 from surprise_live import limits
-from surprise_live.errors import SurpriseError
+from surprise_live.errors import SurpriseError, require_package
 from surprise_live.events import Event, NoteOff, NoteOn, Unplug
 from surprise_live.midi.decoder import without_drums
 from surprise_live.midi.reader import MidiFile
 from surprise_live.scoring import Scoring
-from surprise_live.sources.library import MusicFile
+from surprise_live.sources.library import (
+    RECORDING_MARK,
+    TABLE_SUFFIXES,
+    MusicFile,
+    is_recording,
+    pieces_in,
+)
+from surprise_live.sources.note_table import read_csv
+from surprise_live.sources.sheet import Place, Placed, Sheet
 
 FORMAT_VERSION = 2
-FORMAT = "surprise-live take"
+FORMAT = RECORDING_MARK
+
+Tracks = str | int | Sequence[str | int] | None
 
 _LONGEST_SECONDS = 1e9
 _decode_event = msgspec.json.Decoder(Event).decode
@@ -43,6 +54,11 @@ class Take:
     scoring: Scoring | None = None  # A recording's own.
     model_hash: str | None = None
     harmony_hash: str | None = None
+    placed: Callable[[], Iterator[Placed]] | None = None
+
+    def placed_events(self) -> Iterator[Placed]:
+        """`events`, each with its place in the file, if it has one."""
+        return self.placed() if self.placed else ((event, None) for event in self.events())
 
     def check_models(self, melody: str | None, harmony: str | None) -> None:
         """Given their digests, or None for one that is not in use."""
@@ -52,29 +68,87 @@ class Take:
 
     def passage(self, start: float, end: float) -> "Take":
         """From `start` to `end`, in seconds, with `start` as its time zero."""
-        return replace(self, events=lambda: _passage(self.events(), start, end))
+        return replace(self, events=lambda: _passage(self.events(), start, end), placed=None)
 
 
-def open_take(source: MusicFile, *, track: str | None = None, keep_drums: bool = False) -> Take:
-    data = source.start(limits.FILE_BYTES + 1)
-    is_recording = FORMAT.encode() in data[:64]
-    if len(data) > limits.FILE_BYTES:
-        data = source.read(limits.RECORDING_BYTES if is_recording else limits.FILE_BYTES)
-    if is_recording:
-        if track is not None:
-            raise SurpriseError("a recording has no tracks; leave out --track")
-        return _open_recording(data, keep_drums)
-    file = MidiFile(data)
-    part = None if track is None else file.find_tracks(track)
-    return Take(lambda: file.events(part, keep_drums=keep_drums), file.warnings)
+def open_take(source: MusicFile, *, track: Tracks = None, keep_drums: bool = False) -> Take:
+    """`track` picks tracks or parts by number or name, in place of the source's own `tracks`."""
+    take = _open(source, _listed(track) or source.tracks, keep_drums)
+    return take.passage(*source.passage) if source.passage else take
 
 
-def open_path(path: Path, *, track: str | None = None, keep_drums: bool = False) -> Take:
+def open_path(path: Path, *, track: Tracks = None, keep_drums: bool = False) -> Take:
     """The same, for a command that takes one file: errors name it."""
     try:
-        return open_take(MusicFile(path), track=track, keep_drums=keep_drums)
+        first, *others = pieces_in(MusicFile(path))
+        take = open_take(first, track=track, keep_drums=keep_drums)
     except SurpriseError as error:
         raise SurpriseError(f"{path}: {error}") from error
+    if others:
+        take.warnings.add(f"this is the first of its tunes; the next is {others[0].name}")
+    return take
+
+
+def take_of(sheet: Sheet, track: Tracks = None) -> Take:
+    parts = find_tracks(sheet.parts, _listed(track)) if _listed(track) else None
+    return Take(
+        lambda: (event for event, _ in sheet.placed_events(parts)),
+        sheet.warnings,
+        placed=lambda: sheet.placed_events(parts),
+    )
+
+
+def find_tracks(names: Sequence[str], wanted: Iterable[str]) -> set[int]:
+    """The tracks with these numbers, counted from 1, or these names, or these parts of names."""
+    folded, numbers = dict(enumerate(map(str.casefold, names), 1)), set()
+    for track in wanted:
+        found = [number for number, name in folded.items() if name == track.casefold()]
+        if not track.isdecimal():
+            found = found or [number for number, name in folded.items() if track.casefold() in name]
+        # A table's parts may be called by numbers, which then mean more than their order.
+        elif not (found and all(map(str.isdecimal, names))) and int(track) in folded:
+            found = [int(track)]
+        if not found:
+            listing = ", ".join(f"{number} {name}".strip() for number, name in enumerate(names, 1))
+            raise SurpriseError(f"no track {track!r}; choose from: {listing}")
+        numbers.update(found)
+    return numbers
+
+
+def _listed(track: Tracks) -> list[str]:
+    return list(map(str, [track] if isinstance(track, str | int) else track or ()))
+
+
+def _open(source: MusicFile, tracks: Sequence[str], keep_drums: bool) -> Take:
+    data = source.start(limits.FILE_BYTES + 1)
+    if len(data) > limits.FILE_BYTES:
+        data = source.read(limits.RECORDING_BYTES if is_recording(data) else limits.FILE_BYTES)
+    if is_recording(data):
+        if tracks:
+            raise SurpriseError("a recording has no tracks; leave out --track")
+        return _open_recording(data, keep_drums)
+    if source.notation and not data.startswith(b"MThd"):
+        require_package("music21", f"reading {source.notation}")
+        from surprise_live.sources.notation import read_score
+
+        return take_of(read_score(data, source.notation), tracks)
+    if source.suffix in TABLE_SUFFIXES and not data.startswith(b"MThd"):
+        return take_of(read_csv(data), tracks)
+    return _open_midi(MidiFile(data), tracks, keep_drums)
+
+
+def _open_midi(file: MidiFile, tracks: Sequence[str], keep_drums: bool) -> Take:
+    numbers = find_tracks(file.track_names(), tracks) if tracks else None
+
+    def placed() -> Iterator[Placed]:
+        places = cache(lambda track: Place(part=str(track)))
+        return ((event, places(track)) for track, event in file.numbered_events(numbers))
+
+    return Take(
+        lambda: file.events(numbers, keep_drums=keep_drums),
+        file.warnings,
+        placed=placed if keep_drums else None,
+    )
 
 
 def _open_recording(data: bytes, keep_drums: bool) -> Take:

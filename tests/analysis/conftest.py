@@ -14,14 +14,19 @@ def tune(tmp_path):
 
 
 @pytest.fixture
-def printed():
-    """What `analyze` prints, run inside this process to spare the command's start-up."""
+def analyzed():
+    """Runs `analyze` inside this process, to spare the command's start-up."""
 
-    def printed(*arguments):
+    def analyzed(*arguments):
         words = [*map(str, arguments), "--jobs", "1"]
-        return CliRunner().invoke(analyze, words, catch_exceptions=False).stdout
+        return CliRunner().invoke(analyze, words, catch_exceptions=False)
 
-    return printed
+    return analyzed
+
+
+@pytest.fixture
+def printed(analyzed):
+    return lambda *arguments: analyzed(*arguments).stdout
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import pytest
 from surprise_live import SurpriseError, limits
 from surprise_live.events import NoteOn
 from surprise_live.midi.reader import MidiFile
+from surprise_live.take import find_tracks
 from tests.support import run
 
 END = b"\0\xff\x2f\0"
@@ -180,9 +181,10 @@ def test_no_jumble_of_midi_fragments_hangs_or_crashes_it(seed):
 
 def test_a_track_is_picked_by_number_or_name():
     file = MidiFile(smf(chunk(b"\0\xff\3\4Bass" + END), chunk(b"\0\xff\3\7Flute 1" + END)))
-    assert [file.find_tracks(name) for name in ("1", "bass", "FLU")] == [[1], [1], [2]]
+    names = file.track_names()
+    assert [find_tracks(names, [name]) for name in ("1", "bass", "FLU")] == [{1}, {1}, {2}]
     with pytest.raises(SurpriseError, match="choose from: 1 Bass, 2 Flute 1"):
-        file.find_tracks("3")
+        find_tracks(names, ["3"])
 
 
 def test_too_many_notes_or_tracks_are_refused_before_any_is_played(monkeypatch):

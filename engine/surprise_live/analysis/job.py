@@ -1,7 +1,8 @@
 """What `analyze` does with each file."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TextIO
 
@@ -19,13 +20,14 @@ class Outcome:
     warnings: Sequence[str] = ()
     error: str | None = None
     roll: Roll | None = None
+    tally: Counter[str] = field(default_factory=Counter)  # See `Study.records`.
 
 
 @dataclass
 class Job:
     study: Study
     format: str = "csv"
-    track: str | None = None
+    track: Sequence[str] = ()
     drawn: Collection[MusicFile] = ()
 
     @cached_property
@@ -34,10 +36,12 @@ class Job:
 
     def run(self, source: MusicFile, out: TextIO) -> Outcome:
         """Write one file's rows to `out`, and say how it went."""
+        tally = Counter[str]()
         try:
             take = open_take(source, track=self.track, keep_drums=True)
-            self.table.write(source.name, self.study.records(take), out)
+            records = self.study.records(take, tally, is_chosen=bool(self.track))
+            self.table.write(source.name, records, out)
             roll = gather(source.name, take, self.study) if source in self.drawn else None
         except SurpriseError as error:
             return Outcome(source.name, error=str(error))
-        return Outcome(source.name, sorted(take.warnings), roll=roll)
+        return Outcome(source.name, sorted(take.warnings), roll=roll, tally=tally)

@@ -14,6 +14,8 @@ from surprise_live.events import PITCHES, Event
 Record = dict[str, Any]
 Columns = Mapping[str, type]  # With the type of each one's array.
 
+FRAMES = "frames"
+
 _INT, _FLOAT, _TEXT, _ANY = np.int64, np.float64, np.str_, np.object_
 
 
@@ -24,6 +26,8 @@ class Needs:
     melody: bool = False
     harmony: bool = False
     tracker: bool = True
+    outlook: bool = False  # The melody's timing entropy.
+    memories: bool = False  # And each of its model's memories alone.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,13 +39,16 @@ class Kind:
     last_columns: Columns = field(default_factory=dict)  # After the models and the signals.
     means: Sequence[str]  # A summary's `mean_COLUMN`, and `weighted_COLUMN` by duration.
     distribution: int = 0  # The length of a record's `next`, if it has one.
+    places: Columns = field(default_factory=dict)  # Last of all, for a score.
 
 
 def _notes(hearing: Hearing, events: Iterable[Event]) -> Iterator[Record]:
     for row in rows.note_rows(hearing, hearing.messages(events)):
         record = asdict(row.note)
         record["duration"], record["signals"] = row.duration, row.signals
-        record["next"] = row.after and row.after.probabilities
+        record["next"], record["place"] = row.after and row.after.probabilities, row.place
+        if row.outlook:
+            record |= row.outlook.columns(row.note)
         yield record
 
 
@@ -49,7 +56,7 @@ def _keys(hearing: Hearing, events: Iterable[Event]) -> Iterator[Record]:
     for row in rows.key_rows(hearing, hearing.heard(events)):
         record = asdict(row.key)
         record["duration"], record["signals"] = row.duration, row.signals
-        record["is_melody"] = row.is_melody
+        record["is_melody"], record["place"] = row.is_melody, row.place
         yield record
 
 
@@ -58,14 +65,26 @@ def _chords(hearing: Hearing, events: Iterable[Event]) -> Iterator[Record]:
         record = asdict(row.chord)
         record["next_chord"], record["next_chord_probability"] = row.chord.next_chords[0]
         record["next"], record["signals"] = row.chord.next_chroma, row.signals
+        record["place"] = row.place
         yield record
 
 
+def frames(rate: float) -> Kind:
+    def records(hearing: Hearing, events: Iterable[Event]) -> Iterator[Record]:
+        for row in rows.frame_rows(hearing, events, rate):
+            yield {"time": row.time, "voice": row.voice, "signals": row.signals}
+
+    columns: Columns = {"time": _FLOAT, "voice": _ANY}
+    return Kind(name=FRAMES, needs=Needs(), records=records, columns=columns, means=())
+
+
+_BAR: Columns = {"bar": _FLOAT, "beat": _FLOAT}
+_PLACE: Columns = {**_BAR, "part": _ANY, "spelling": _ANY}
 _WEIGHTED = "mean_surprisal", "mean_entropy", "weighted_surprisal", "weighted_entropy"
 
 NOTES = Kind(
     name="notes",
-    needs=Needs(melody=True),
+    needs=Needs(melody=True, outlook=True),
     records=_notes,
     columns={
         "index": _INT,
@@ -79,9 +98,10 @@ NOTES = Kind(
         "position": _INT,
         "voice": _ANY,
     },
-    last_columns={"confidence": _FLOAT, "duration": _FLOAT},
+    last_columns={"confidence": _FLOAT, "duration": _FLOAT, "timing_entropy": _FLOAT},
     means=(*_WEIGHTED, "mean_timing_surprisal"),
     distribution=PITCHES,
+    places=_PLACE,
 )
 KEYS = Kind(
     name="keys",
@@ -99,6 +119,7 @@ KEYS = Kind(
         "voice": _ANY,
     },
     means=_WEIGHTED,
+    places=_PLACE,
 )
 CHORDS = Kind(
     name="chords",
@@ -118,5 +139,6 @@ CHORDS = Kind(
     },
     means=("mean_surprisal", "mean_entropy", "mean_rarity"),
     distribution=12,
+    places=_BAR,
 )
 KINDS = {kind.name: kind for kind in (NOTES, KEYS, CHORDS)}

@@ -1,55 +1,45 @@
-"""A list of notes, as people write them in Python, turned into events."""
+"""Notes as people have them in Python: a list, an array or a DataFrame."""
 
-import math
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.events import PITCHES, Event, NoteOff, NoteOn
+from surprise_live.events import Event
+from surprise_live.sources.note_table import read_table
+from surprise_live.sources.sheet import GAP, Sheet, WrittenNote
 
-Notes = Iterable[int | Sequence[float]] | NDArray[Any]
+Notes = Iterable[int | Sequence[float]] | NDArray[Any] | Mapping[str, Iterable[Any]]
 
-_GAP = 0.5
-_VELOCITY = 80
 _SHAPE = "a pitch, or (pitch, time[, duration[, velocity]])"
+_MOST_FIELDS = 4
+
+
+def sheet_of(notes: Notes) -> Sheet:
+    """Bare pitches are half a second apart. A note with no duration lasts until the next."""
+    if isinstance(notes, Mapping) or hasattr(notes, "columns"):
+        table: Any = notes
+        names = list(getattr(table, "columns", table))
+        rows = enumerate(zip(*(table[name] for name in names), strict=True))
+        cells = ((f"row {index}", list(map(str, row))) for index, row in rows)
+        return read_table(list(map(str, names)), cells)
+    if isinstance(notes, bytes) or not isinstance(notes, Iterable):
+        raise ValueError(f"cannot score {type(notes).__name__}; give a path, notes or a DataFrame")
+    return Sheet([_parse(note, index) for index, note in enumerate(notes)])
 
 
 def note_events(notes: Notes) -> list[Event]:
-    """Bare pitches are half a second apart. A note with no duration lasts until the next."""
-    parsed = [_parse(note, index) for index, note in enumerate(notes)]
-    parsed.sort(key=lambda note: note[0].time)
-    onsets = sorted({key.time for key, _ in parsed})
-    following = dict(pairwise(onsets))
-    events: list[Event] = []
-    for key, duration in parsed:
-        end = following.get(key.time, key.time + _GAP) if duration is None else key.time + duration
-        events += key, NoteOff(end, key.pitch)
-    # Stable, so at one instant earlier notes end before later ones start. Rounded, so that this
-    # still holds for a repeated pitch when 0.1 + 0.2 comes out later than 0.3.
-    for event in events:
-        event.time = round(event.time, 9)
-    return sorted(events, key=lambda event: event.time)
+    return [event for event, _ in sheet_of(notes).placed_events()]
 
 
-def _parse(note: Any, index: int) -> tuple[NoteOn, float | None]:
+def _parse(note: Any, index: int) -> WrittenNote:
     try:
-        return _key(*map(float, note if np.ndim(note) else (note, index * _GAP)))
+        fields: list[Any] = list(map(float, note if np.ndim(note) else (note, index * GAP)))
+        if len(fields) > _MOST_FIELDS:
+            raise TypeError
+        return WrittenNote(*fields)
     except TypeError:
         raise ValueError(f"note {index} must be {_SHAPE}, not {note!r}") from None
     except ValueError as error:
         raise ValueError(f"note {index}: {error}") from None
-
-
-def _key(
-    pitch: float, time: float, duration: float | None = None, velocity: float = _VELOCITY
-) -> tuple[NoteOn, float | None]:
-    if pitch not in range(PITCHES):
-        raise ValueError(f"pitch must be a whole number from 0 to 127, not {pitch:g}")
-    if velocity not in range(1, 128):
-        raise ValueError(f"velocity must be from 1 to 127, not {velocity:g}")
-    if not (0 <= time < math.inf and 0 <= (duration or 0) < math.inf):
-        raise ValueError("time and duration must be 0 seconds or more")
-    return NoteOn(time, int(pitch), int(velocity)), duration

@@ -1,4 +1,4 @@
-"""From events to rows: the final melody notes, every key, or every chord.
+"""From events to rows: the final melody notes, every key, every chord, or frames of signals.
 
 A row is held back until nothing more can change it, its duration included.
 """
@@ -8,12 +8,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from surprise_live import limits
 from surprise_live.analysis.hearing import Hearing
+from surprise_live.analysis.outlook import Outlook
 from surprise_live.ensemble import Ensemble
+from surprise_live.errors import SurpriseError
 from surprise_live.events import Event
 from surprise_live.messages import Chord, Expectation, Key, Message, Note, Reset
 from surprise_live.plugins import Heard
 from surprise_live.signals.bank import comes_after
+from surprise_live.sources.sheet import Place
 
 Signals = dict[str, float] | None
 _HELD = -1.0  # The duration of a key that is still down.
@@ -26,12 +30,15 @@ class NoteRow:
     after: Expectation | None = None  # The last expectation before the next note or reset.
     signals: Signals = None  # At its key-down, with the keys of the same instant.
     duration: float = _HELD  # Seconds until it is released or struck again, or the file ends.
+    place: Place | None = None
+    outlook: Outlook | None = None  # From before it.
 
 
 @dataclass(slots=True)
 class KeyRow:
     key: Key
     signals: Signals = None  # Just after it went down.
+    place: Place | None = None
     is_melody: bool = False
     duration: float = _HELD
 
@@ -40,6 +47,14 @@ class KeyRow:
 class ChordRow:
     chord: Chord
     signals: Signals = None  # Once it was complete.
+    place: Place | None = None  # Of its first key.
+
+
+@dataclass(slots=True)
+class FrameRow:
+    time: float
+    voice: str | None
+    signals: Signals
 
 
 Struck = TypeVar("Struck", NoteRow, KeyRow)
@@ -55,13 +70,18 @@ def note_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[NoteRow
     """For `hearing.messages`. A note comes once its voice moves on, and cannot replace it."""
     held, final = _Held(), deque[NoteRow]()
     latest: dict[str | None, NoteRow] = {}
+    places: dict[tuple[str | None, int], Place | None] = {}  # For a note that follows its key.
     for message in messages:
         assert isinstance(message, Heard)
         row = latest.get(message.voice)
         if row and hearing.bank and row.signals is None and comes_after(message, row.note.time):
             row.signals = hearing.signals(row.note.time, message.voice)
         if isinstance(message, Key):
-            if not (message.velocity and row and _is_note_of(row.note, message)):
+            if message.velocity:
+                places[message.voice, message.pitch] = hearing.place
+            if message.velocity and row and _is_note_of(row.note, message):
+                row.place = hearing.place
+            else:
                 held.release(message)  # Or it is struck again, as accompaniment.
         elif isinstance(message, Expectation):
             if row:
@@ -69,7 +89,9 @@ def note_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[NoteRow
         elif isinstance(message, Note):
             if row and not message.replaces:
                 final.append(row)
-            latest[message.voice] = held.strike(message, NoteRow(message))
+            row = latest[message.voice] = held.strike(message, NoteRow(message))
+            row.place = places.get((message.voice, message.pitch))
+            row.outlook = hearing.outlooks.before(message) if hearing.outlooks else None
         elif isinstance(message, Reset) and row:
             final.append(latest.pop(message.voice))
         while final and final[0].duration != _HELD:
@@ -102,7 +124,7 @@ def key_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[KeyRow]:
         elif isinstance(message, Key):
             if message.velocity:
                 signals = hearing.signals(message.time, message.voice)
-                rows.append(held.strike(message, KeyRow(message, signals)))
+                rows.append(held.strike(message, KeyRow(message, signals, hearing.place)))
             else:
                 held.release(message)
             past = message.time - _LONGEST_CHORD
@@ -114,9 +136,34 @@ def key_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[KeyRow]:
 
 def chord_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[ChordRow]:
     """For `hearing.heard`."""
+    places: dict[str | None, Place | None] = {}
     for message in messages:
         if isinstance(message, Chord):
-            yield ChordRow(message, hearing.signals(message.complete, message.voice))
+            signals = hearing.signals(message.complete, message.voice)
+            yield ChordRow(message, signals, places.get(message.voice))
+        elif isinstance(message, Key) and message.velocity and not message.joins:
+            places[message.voice] = hearing.place
+
+
+def frame_rows(hearing: Hearing, events: Iterable[Event], rate: float) -> Iterator[FrameRow]:
+    """From time 0 to the last event. A frame has heard all that arrived up to and at its time."""
+
+    def frame(time: float) -> Iterator[FrameRow]:
+        hearing.wait(time)
+        for voice in hearing.ensemble.voices:
+            yield FrameRow(time, voice, hearing.signals(time, voice))
+
+    number, end = 0, -1.0
+    for event in events:
+        end = event.arrival
+        if end * rate > limits.FILE_FRAMES:
+            raise SurpriseError(f"more than {limits.FILE_FRAMES:,} frames; lower --rate")
+        while number / rate < end:
+            yield from frame(number / rate)
+            number += 1
+        hearing.hear(event)
+    if number / rate == end:
+        yield from frame(end)
 
 
 class _Held:

@@ -1,5 +1,6 @@
 """One model under one set of settings, made once and used for file after file."""
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from surprise_live.analysis.hearing import Hearing
 from surprise_live.analysis.kinds import NOTES, Needs
+from surprise_live.analysis.outlook import Outlooks
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import PITCHES, Change
 from surprise_live.live.settings import Layers
@@ -21,7 +23,6 @@ from surprise_live.signals.tables import SignalSettings
 from surprise_live.take import Take
 
 _HASH_DIGITS = 12
-_EVERYTHING = Needs(melody=True, harmony=True)
 
 
 class Scorer:
@@ -49,7 +50,9 @@ class Scorer:
         self._every_signal = every_signal
         # It hears nothing and is never closed, so a listener that saves has nothing to save.
         self.bank = self._widen(SignalBank(self.settings)) if signals else None
-        self.needs = _EVERYTHING if signals else needs
+        if signals:
+            needs = dataclasses.replace(needs, melody=True, harmony=True, tracker=True)
+        self.needs = needs
         self._given = predictor if self.needs.melody else _NoMelody()
         scoring = self._needed(self.settings[Scoring])
         self.models = load_models(scoring, self._given)
@@ -99,7 +102,11 @@ class Scorer:
             predictor = load_models(scoring, self._given).predictor
             return hearing.ensemble.change(event.time, scoring, predictor)
 
-        return Hearing(self._unplayed.afresh(), self.bank and self.bank.fresh(), change)
+        bank = self.bank and self.bank.fresh()
+        if not self.needs.outlook:
+            return Hearing(self._unplayed.afresh(), bank, change)
+        outlooks = Outlooks(self._unplayed, memories=self.needs.memories)
+        return Hearing(outlooks.ensemble, bank, change, outlooks)
 
     @contextmanager
     def hearing(self) -> Iterator[Hearing]:

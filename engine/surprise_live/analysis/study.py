@@ -1,6 +1,7 @@
 """What `analyze` and `score` share: some models, a kind of row, and each piece's records."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import merge
@@ -10,12 +11,20 @@ from typing import Any
 import numpy as np
 
 from surprise_live.analysis import summary
-from surprise_live.analysis.kinds import KINDS, Columns, Kind, Record
+from surprise_live.analysis.kinds import FRAMES, KINDS, NOTES, Columns, Kind, Record, frames
+from surprise_live.analysis.outlook import MEMORY_COLUMNS
 from surprise_live.analysis.scorer import Scorer
 from surprise_live.errors import SurpriseError, suggest
 from surprise_live.live.settings import Layers
 from surprise_live.plugins import Predictor
+from surprise_live.scoring import Scoring
+from surprise_live.signals.clocks import MOST_FRAME_RATE
 from surprise_live.take import Take
+
+DEFAULT_RATE = 10.0
+_PARTS_NAMED = 4
+
+_Parts = dict[str | None, Counter[str | None]]  # For each voice, its melody notes by part.
 
 
 @dataclass
@@ -25,12 +34,23 @@ class Study:
     rows: str = "notes"
     summary: bool = False
     distribution: bool = False
+    rate: float | None = None  # Frames a second.
+    memories: bool = False
+    places: bool = False  # Whether any piece is a score, and so has bars and spellings.
 
     @cached_property
     def kind(self) -> Kind:
-        if self.rows not in KINDS:
-            raise SurpriseError(f"there are no rows of {self.rows!r}; {suggest(self.rows, KINDS)}")
-        kind = KINDS[self.rows]
+        rate = DEFAULT_RATE if self.rate is None else self.rate
+        kinds = KINDS | {FRAMES: frames(rate)}
+        if self.rows not in kinds:
+            raise SurpriseError(f"there are no rows of {self.rows!r}; {suggest(self.rows, kinds)}")
+        kind = kinds[self.rows]
+        if self.rate is not None and kind.name != FRAMES:
+            raise SurpriseError("only frames have a rate; add --rows frames")
+        if not 0 < rate <= MOST_FRAME_RATE:
+            raise SurpriseError(f"{rate} is no rate; give up to {MOST_FRAME_RATE:,.0f} a second")
+        if self.memories and (self.summary or kind is not NOTES):
+            raise SurpriseError("--memories adds columns to rows of notes; take those")
         if self.distribution and self.summary:
             raise SurpriseError("a summary has no distribution; ask for one or the other")
         if self.distribution and not kind.distribution:
@@ -49,7 +69,12 @@ class Study:
                 "a listener that saves would hear each file once for each model; "
                 "give one --model, or take `save` out of the settings"
             )
-        scorers = [Scorer(*choice, self.kind.needs) for choice in self.choices()]
+        needs = self.kind.needs
+        needs = replace(needs, outlook=needs.outlook and not self.summary, memories=self.memories)
+        signals = True if self.rows == FRAMES else None
+        scorers = [Scorer(*choice, needs, signals=signals) for choice in self.choices()]
+        if self.memories and not any(hasattr(s.models.predictor, "memories") for s in scorers):
+            raise SurpriseError("no model here has two memories to tell apart; add --model idyom")
         if len(scorers) > 1 and not scorers[0].needs.melody:
             raise SurpriseError(
                 f"--model is the melody's, and does not change rows of {self.rows}; "
@@ -71,6 +96,8 @@ class Study:
             **({"next": list} if self.distribution else {}),
             **({} if self.summary else kind.last_columns),
             **dict(credits[2:]),
+            **dict.fromkeys(MEMORY_COLUMNS if self.memories else (), np.float64),
+            **(kind.places if self.places and not self.summary else {}),
         }
 
     def choices(self) -> Iterator[tuple[Layers, Predictor | None]]:
@@ -83,24 +110,52 @@ class Study:
         if not self.models:
             yield layers, None
 
-    def records(self, take: Take) -> Iterator[Record]:
-        """One piece under each model, with the models' records for a row next to each other."""
+    def records(
+        self, take: Take, tally: Counter[str] | None = None, *, is_chosen: bool = False
+    ) -> Iterator[Record]:
+        """One piece under each model, with the models' records for a row next to each other.
+
+        For rows of notes, `tally` gains the `keys` that were heard and the `notes` among them.
+        `is_chosen` says that the user picked the parts, and needs no warning of a mixture.
+        """
         scorers = [scorer.for_take(take) for scorer in self.scorers]
         self._check_harmony(scorers[0])
-        each = [self._records(scorer, take) for scorer in scorers]
+        first = self._records(scorers[0], take, tally, warns_of_parts=not is_chosen)
+        each = [first, *(self._records(scorer, take) for scorer in scorers[1:])]
         if self.summary or len(each) == 1:
             return chain(*each)
         return merge(*each, key=lambda record: (record["time"], record.get("index")))
 
-    def _records(self, scorer: Scorer, take: Take) -> Iterator[Record]:
+    def _records(
+        self,
+        scorer: Scorer,
+        take: Take,
+        tally: Counter[str] | None = None,
+        *,
+        warns_of_parts: bool = False,
+    ) -> Iterator[Record]:
         credits, columns = scorer.credits, self.columns
+        parts: _Parts = defaultdict(Counter)
         with scorer.hearing() as hearing:
-            records = _warn_if_none(self.kind.records(hearing, take.events()), take.warnings)
+            records = self.kind.records(hearing, hearing.following(take.placed_events()))
+            if self.kind is NOTES:
+                records = _counted(records, parts)
             if self.summary:
                 records = summary.summarise(self.kind, records, scorer.labels)
             for record in records:
                 record |= credits
+                if "bar" in columns and record["place"]:
+                    record |= record["place"]._asdict()
                 yield {name: record.get(name) for name in columns}
+
+        if not hearing.keys:
+            take.warnings.add(
+                "no notes to score; check --track and the filters, or pass --keep-drums"
+            )
+        if tally is not None and self.kind is NOTES:
+            tally.update(keys=hearing.keys, notes=sum(each.total() for each in parts.values()))
+        if warns_of_parts and not scorer.settings[Scoring].all_notes:
+            take.warnings.update(_mixture(each) for each in parts.values() if len(each) > 1)
 
     def _check_harmony(self, scorer: Scorer) -> None:
         if self.kind.needs.harmony and not scorer.models.harmony:
@@ -114,10 +169,13 @@ class Study:
         return {name: value for name, value in vars(self).items() if name != "scorers"}
 
 
-def _warn_if_none(records: Iterator[Record], warnings: set[str]) -> Iterator[Record]:
-    first = next(records, None)
-    if first is None:
-        warnings.add("no notes to score; check --track and the filters, or pass --keep-drums")
-    else:
-        yield first
-        yield from records
+def _counted(records: Iterable[Record], parts: _Parts) -> Iterator[Record]:
+    for record in records:
+        parts[record["voice"]][record["place"] and record["place"].part] += 1
+        yield record
+
+
+def _mixture(parts: Counter[str | None]) -> str:
+    shares = [f"{notes:,} of part {part}" for part, notes in parts.most_common(_PARTS_NAMED)]
+    listing = ", ".join(shares) + " and others" * (len(parts) > _PARTS_NAMED)
+    return f"the melody mixes parts (notes: {listing}); follow one with --track"

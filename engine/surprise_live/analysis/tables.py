@@ -1,4 +1,4 @@
-"""Records as CSV or JSON Lines."""
+"""Records as CSV, JSON Lines or a BIDS events file."""
 
 import csv
 from collections.abc import Iterable, Iterator
@@ -37,11 +37,13 @@ class Csv:
         }
 
     def write_header(self, out: TextIO) -> None:
-        names = (each for name in self.columns for each in self._spread.get(name, [name]))
-        _writer(out).writerow(["file", *names])
+        _writer(out).writerow(["file", *self._names(self.columns)])
 
     def write(self, file: str, records: Iterable[Record], out: TextIO) -> None:
         _writer(out).writerows([cell(file), *self._cells(record)] for record in records)
+
+    def _names(self, columns: Iterable[str]) -> Iterator[str]:
+        return (each for name in columns for each in self._spread.get(name, [name]))
 
     def _cells(self, record: Record) -> Iterator[Any]:
         for name, value in record.items():
@@ -57,7 +59,27 @@ class Csv:
                 yield value
 
 
-FORMATS: dict[str, type[Csv | JsonLines]] = {"csv": Csv, "jsonl": JsonLines}
+class Bids(Csv):
+    """One run's `events.tsv`. A chord has no duration, so it is an impulse."""
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._trial_type = study.rows.removesuffix("s")
+        self._others = [name for name in self.columns if name not in ("time", "duration")]
+
+    def write_header(self, out: TextIO) -> None:
+        names = ["onset", "duration", "trial_type", *self._names(self._others), "file"]
+        _writer(out, "\t").writerow(names)
+
+    def write(self, file: str, records: Iterable[Record], out: TextIO) -> None:
+        writer = _writer(out, "\t")
+        for record in records:
+            first = record.pop("time"), record.pop("duration", 0), self._trial_type
+            cells = (*first, *self._cells(record), cell(file))
+            writer.writerow("n/a" if value in (None, "") else value for value in cells)
+
+
+FORMATS: dict[str, type[Csv | JsonLines]] = {"csv": Csv, "jsonl": JsonLines, "bids": Bids}
 
 
 def signal_column(name: str) -> str:
@@ -72,5 +94,5 @@ def cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def _writer(out: TextIO) -> Any:
-    return csv.writer(out, lineterminator="\n")
+def _writer(out: TextIO, delimiter: str = ",") -> Any:
+    return csv.writer(out, delimiter=delimiter, lineterminator="\n")

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -27,14 +28,22 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @click.argument("paths", nargs=-1, required=True, type=options.FILE)
 @option(
     "--rows",
-    type=click.Choice(["notes", "keys", "chords"]),
+    type=click.Choice(["notes", "keys", "chords", "frames"]),
     default="notes",
     show_default=True,
-    help="A row for each melody note, each key, or each chord.",
+    help="A row for each melody note, key or chord, or evenly spaced in time.",
 )
-@option("--format", "table", type=click.Choice(["csv", "jsonl"]), default="csv", show_default=True)
+@option("--rate", type=options.POSITIVE, metavar="HZ", help="Frames a second.  [default: 10]")
+@option(
+    "--format",
+    "table",
+    type=click.Choice(["csv", "jsonl", "bids"]),
+    default="csv",
+    show_default=True,
+)
 @option("--summary", is_flag=True, help="Print a row for each file, with its means.")
 @option("--distribution", is_flag=True, help="Add what is expected after each note or chord.")
+@option("--memories", is_flag=True, help="Add the long- and short-term values of idyom.")
 @options.listen
 @option("--plot", type=options.FILE, help="Also draw a piano roll, as .png, .svg or .pdf.")
 @options.overwrite
@@ -51,37 +60,47 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 def analyze(
     paths: tuple[Path, ...],
     rows: str,
+    rate: float | None,
     table: str,
     summary: bool,
     distribution: bool,
+    memories: bool,
     plot: Path | None,
     overwrite: bool,
     jobs: int | None,
-    track: str | None,
+    track: tuple[str, ...],
     models: tuple[str, ...],
     config: Path | None,
     **typed: Any,
 ) -> int:
-    """Score MIDI files, recordings, folders and zips."""
+    """Score MIDI files, scores, note lists, recordings, folders and zips."""
     if summary and distribution:
         raise click.UsageError("A --summary has no rows to give a --distribution for.")
+    if table == "bids" and (summary or rows == "frames"):
+        raise click.UsageError("A BIDS events file holds notes, keys or chords.")
     if plot:
         _check_plot(plot, overwrite)
 
     from surprise_live.analysis.batch import score_all
     from surprise_live.analysis.job import Job
     from surprise_live.analysis.study import Study
-    from surprise_live.sources.library import find_files
+    from surprise_live.sources.library import describe_passed_over, find_files
 
-    sources = find_files(paths)
+    passed_over = Counter[str]()
+    sources = find_files(paths, passed_over)
+    if table == "bids" and len(sources) > 1:
+        raise click.UsageError("A BIDS events file holds one run, so give it one piece.")
     layers = Layers.read(options.given(typed), config)
-    study = Study(layers, list(dict.fromkeys(models)), rows, summary, distribution)
+    study = Study(layers, list(dict.fromkeys(models)), rows, summary, distribution, rate, memories)
+    study.places = any(source.notation for source in sources)
     job = Job(study, table, track, drawn=sources[:PLOT_FILES] if plot else ())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     job.table.write_header(sys.stdout)  # Loads the models, so that a bad one fails only once.
 
-    failed, rolls = False, []
+    if passed_over:
+        complain(describe_passed_over(passed_over))
+    failed, rolls, tally = False, [], Counter[str]()
     with (
         progress_bar(hidden=sys.stdout.isatty()) as bar,
         closing(score_all(sources, job, sys.stdout, jobs)) as outcomes,
@@ -89,9 +108,15 @@ def analyze(
         for outcome in bar.track(outcomes, len(sources), description="Scoring"):
             for problem in [outcome.error] if outcome.error else outcome.warnings:
                 complain(f"{outcome.name}: {problem}")
+            tally += outcome.tally
             failed |= bool(outcome.error)
             rolls += [outcome.roll] if outcome.roll else []
     sys.stdout.flush()
+    if accompaniment := tally["keys"] - tally["notes"]:
+        complain(
+            f"left out {accompaniment:,} of {tally['keys']:,} notes as accompaniment; "
+            "--rows keys or --all-notes scores them all"
+        )
     if plot and rolls:
         _draw(rolls, plot, len(sources))
     return int(failed)

@@ -31,7 +31,7 @@ def explain(
     file: Path | None,
     at: float | None,
     of: str | None,
-    track: str | None,
+    track: tuple[str, ...],
     config: Path | None,
     **typed: Any,
 ) -> None:

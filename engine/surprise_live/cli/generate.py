@@ -54,7 +54,7 @@ _TOLERANCE = 0.1  # Bits.
 def generate(
     out: Path,
     prompt: Path | None,
-    track: str | None,
+    track: tuple[str, ...],
     notes: int | None,
     surprise: str | None,
     variations: int | None,

@@ -95,7 +95,9 @@ def _click_type(shape: inspect.Type) -> Any:
 
 config = option("--config", type=FILE, help="A TOML file of settings; options override it.")
 overwrite = option("--overwrite", is_flag=True, help="Replace the output file if it exists.")
-track = option("--track", metavar="NUMBER|NAME", help="Take one track of a MIDI file.")
+track = option(
+    "--track", multiple=True, metavar="NUMBER|NAME", help="Take this track or part (repeatable)."
+)
 midi_api, listen, model = of_settings("midi_api"), of_settings("listen"), of_settings("model")
 scoring = together(
     config, of_settings(*(key for key in fields(Scoring) if key != "model"), "first_preset")

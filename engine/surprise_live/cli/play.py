@@ -56,7 +56,7 @@ def demo(**typed: Any) -> None:
 @click.option("--end", type=options.POSITIVE, metavar="SECONDS", help="End each file here.")
 @playback
 def play(
-    files: tuple[Path, ...], track: str | None, start: float, end: float | None, **typed: Any
+    files: tuple[Path, ...], track: tuple[str, ...], start: float, end: float | None, **typed: Any
 ) -> None:
     """Play MIDI files or recordings, one after another, as if they were live."""
     from surprise_live.take import open_path

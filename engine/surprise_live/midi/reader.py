@@ -77,10 +77,12 @@ class MidiFile:
 
         Their port is "file". In a file for several ports, the others are "file#2" and so on.
         """
-        events = self._decoded(self._numbers() if tracks is None else tracks)
+        events = map(itemgetter(1), self.numbered_events(tracks))
         return events if keep_drums else without_drums(events)
 
-    def _decoded(self, wanted: Collection[int]) -> Iterator[Event]:
+    def numbered_events(self, tracks: Collection[int] | None = None) -> Iterator[tuple[int, Event]]:
+        """The same, drums included, each with the number of its track."""
+        wanted = self._numbers() if tracks is None else tracks
         first_port = self._first_port()
         by_port = {first_port: Decoder("file")}
         by_track = dict.fromkeys(self._numbers(), by_port[first_port])
@@ -88,14 +90,15 @@ class MidiFile:
         for time, number, message in self._timed():
             if message[0] != _META:
                 if number in wanted or message[0] == SYSEX:
-                    yield from by_track[number].decode(message, time)
+                    for event in by_track[number].decode(message, time):
+                        yield number, event
             elif (port := _port(message)) is not None:
                 if port not in by_port:
                     by_port[port] = Decoder(f"file#{port + 1}")
                 by_track[number] = by_port[port]
             elif not has_tempo and (beat := _tempo(message)):
                 has_tempo = True
-                yield Tempo(time, beat)
+                yield number, Tempo(time, beat)
 
     def _first_port(self) -> int:
         """The lowest port in use. A track that names none, such as the conductor's, goes to it."""
@@ -120,20 +123,6 @@ class MidiFile:
 
     def _numbers(self) -> range:
         return range(1, len(self._tracks) + 1)
-
-    def find_tracks(self, track: str) -> list[int]:
-        """The tracks with this number, counted from 1, or this name, or this part of a name."""
-        if track.isdecimal() and int(track) in self._numbers():
-            return [int(track)]
-        names = dict(enumerate(self.track_names(), 1))
-        wanted = track.casefold()
-        found = [number for number, name in names.items() if name.casefold() == wanted]
-        if not found and not track.isdecimal():
-            found = [number for number, name in names.items() if wanted in name.casefold()]
-        if not found:
-            listing = ", ".join(f"{number} {name}".strip() for number, name in names.items())
-            raise SurpriseError(f"no track {track!r}; choose from: {listing}")
-        return found
 
     def _name_of(self, number: int) -> str:
         for _, _, message in self._entries(number):

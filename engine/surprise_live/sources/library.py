@@ -1,11 +1,14 @@
-"""Finds the MIDI files in whatever a user names: files, folders and zips."""
+"""Finds the music in whatever a user names: files, folders and zips."""
 
 import os
+import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from importlib.util import find_spec
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path, PurePath
@@ -13,8 +16,26 @@ from typing import IO
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError, reason
+from surprise_live.sources.abc import tunes_of
+from surprise_live.sources.note_table import is_note_table
+from surprise_live.sources.sheet import text_of
 
-SUFFIXES = (".mid", ".midi", ".kar", ".rmi")
+SUFFIXES = (".mid", ".midi", ".kar", ".rmi")  # Of MIDI files.
+TABLE_SUFFIXES = (".csv", ".tsv")
+NOTATIONS = {
+    ".krn": "kern",
+    ".kern": "kern",
+    ".musicxml": "MusicXML",
+    ".mxl": "MusicXML",
+    ".xml": "MusicXML",
+    ".mei": "MEI",
+    ".abc": "ABC",
+}
+RECORDING_MARK = "surprise-live take"
+
+_GLANCE_BYTES = 8192
+_SCORE_ROOT = re.compile(r"<(score-(part|time)wise|mei)\b")
+_ONE_TUNE = re.compile(r"(.*\.abc)#(\d+)", re.IGNORECASE | re.DOTALL)
 # zipfile raises RuntimeError for a password or an unknown compression method.
 _READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
@@ -29,13 +50,28 @@ class MusicFile:
     # A zip can hold one name several times. Then this is which of them, from 1, and its place in
     # the zip's index.
     repeat: tuple[int, int] | None = None
+    tune: tuple[int, bytes] | None = (
+        None  # One of a book of ABC tunes: which, from 1, and its text.
+    )
+    tracks: tuple[str, ...] = ()  # To hear only these.
+    passage: tuple[float, float] | None = None  # To hear only from one time to another.
 
     @property
     def name(self) -> str:
         name = f"{self.path}/{self.member}" if self.member else str(self.path)
         if self.repeat and self.repeat[0] > 1:
             name += f"#{self.repeat[0]}"
+        if self.tune:
+            name += f"#{self.tune[0]}"
         return name.encode(errors="replace").decode()
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.member or self.path).suffix.lower()
+
+    @property
+    def notation(self) -> str | None:
+        return NOTATIONS.get(self.suffix)
 
     def read(self, limit: int = limits.FILE_BYTES) -> bytes:
         data = self.start(limit + 1)
@@ -47,6 +83,8 @@ class MusicFile:
         """The first `size` bytes, or fewer."""
         if self.problem:
             raise SurpriseError(self.problem)
+        if self.tune:
+            return self.tune[1][:size]
         try:
             with self._open() as file:
                 return bytes(file.read(size))
@@ -60,28 +98,82 @@ class MusicFile:
         return archive.open(archive.infolist()[self.repeat[1]] if self.repeat else self.member)
 
 
-def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[MusicFile]:
-    """Every file under `paths`, in a fixed order. A file named outright may have any suffix."""
+def find_files(
+    paths: Iterable[str | os.PathLike[str]], passed_over: Counter[str] | None = None
+) -> list[MusicFile]:
+    """Every piece under `paths`, in a fixed order. A MIDI file named outright may have any suffix.
+
+    The other files in folders and zips are counted into `passed_over`, by suffix.
+    """
     _open_archive.cache_clear()
-    nothing = f"holds no MIDI files; they end in {', '.join(SUFFIXES)}; name any other outright"
-    return [
-        source
-        for path in map(Path, paths)
-        for source in list(_expand(path)) or [MusicFile(path, problem=nothing)]
-    ]
+    found = []
+    for path in map(Path, paths):
+        if not (path.is_dir() or _is_zip(path)):
+            found += pieces_in(MusicFile(path))
+            continue
+        music, others = list[MusicFile](), Counter[str]()
+        for file in _walk(path):
+            if file.problem or _is_music(file):
+                music += pieces_in(file)
+            elif not PurePath(file.member or file.path).name.startswith("."):
+                others[file.suffix] += 1
+        if not music:
+            rest = f" ({describe_passed_over(others)})" if others else ""
+            problem = f"holds no MIDI files, scores, note lists or recordings{rest}"
+            music = [MusicFile(path, problem=f"{problem}; name any other outright")]
+        elif passed_over is not None:
+            passed_over += others
+        found += music
+    return found
 
 
-def _expand(path: Path) -> Iterator[MusicFile]:
-    if path.is_dir():
-        yield from _walk(path)
-    elif path.suffix.lower() == ".zip":
-        yield from _members(path)
-    else:
-        yield MusicFile(path)
+def describe_passed_over(suffixes: Counter[str]) -> str:
+    kinds = ", ".join(f"{n:,} {suffix or 'with no suffix'}" for suffix, n in suffixes.most_common())
+    text = f"passed over {suffixes.total():,} file{'s' * (suffixes.total() > 1)}: {kinds}"
+    lacks_reader = NOTATIONS.keys() & suffixes and not find_spec("music21")
+    return f"{text}; to read scores, pip install music21" if lacks_reader else text
+
+
+def pieces_in(file: MusicFile) -> list[MusicFile]:
+    """The file itself or, for a book of ABC tunes, each tune. `book.abc#3` names one of them."""
+    if (one := _ONE_TUNE.fullmatch(str(file.path))) and not file.path.exists():
+        tunes = pieces_in(MusicFile(Path(one[1])))
+        problem = tunes[0].problem or f"no such tune; choose from 1 to {len(tunes):,}"
+        return tunes[int(one[2]) - 1 : int(one[2])] or [replace(file, problem=problem)]
+    if file.notation != "ABC":
+        return [file]
+    try:
+        texts = tunes_of(file.read())
+    except SurpriseError as error:
+        return [replace(file, problem=str(error))]
+    return [replace(file, tune=tune) for tune in enumerate(texts, 1)] if texts[1:] else [file]
+
+
+def is_recording(start: bytes) -> bool:
+    return RECORDING_MARK.encode() in start[:64]
+
+
+def _is_music(file: MusicFile) -> bool:
+    """Where other files share a suffix with music, their start decides."""
+    if _is_finder_data(PurePath(file.member or file.path)):
+        return False
+    if file.notation and not find_spec("music21"):
+        return False
+    if file.suffix not in (".jsonl", ".xml", *TABLE_SUFFIXES):
+        return file.suffix in SUFFIXES or file.suffix in NOTATIONS
+    if not (file.member or file.path.is_file()):
+        return False  # A glance at a pipe could wait for ever.
+    try:
+        start = file.start(_GLANCE_BYTES)
+    except SurpriseError:
+        return True  # So that it is reported.
+    if file.suffix == ".xml":
+        return bool(_SCORE_ROOT.search(text_of(start)))
+    return is_recording(start) if file.suffix == ".jsonl" else is_note_table(start)
 
 
 def _walk(root: Path) -> Iterator[MusicFile]:
-    """Through links to other folders too, reading each folder once."""
+    """Every file, in zips too. Through links to other folders, reading each folder once."""
     real_root = root.resolve()
     seen: set[Path] = set()
     pending = [root]
@@ -94,8 +186,8 @@ def _walk(root: Path) -> Iterator[MusicFile]:
                 if not is_detour and real not in seen:
                     seen.add(real)
                     pending += sorted(path.iterdir(), reverse=True)
-            elif _is_wanted(path, (*SUFFIXES, ".zip")):
-                yield from _expand(path)
+            else:
+                yield from _members(path) if _is_zip(path) else [MusicFile(path)]
         except OSError as error:
             yield _unreadable(path, error)
 
@@ -111,12 +203,11 @@ def _members(path: Path) -> Iterator[MusicFile]:
         yield _unreadable(path, error)
         return
     members = sorted(
-        (entry.filename, place)
-        for place, entry in enumerate(entries)
-        if _is_wanted(PurePath(entry.filename), SUFFIXES) and not entry.is_dir()
+        (entry.filename, place) for place, entry in enumerate(entries) if not entry.is_dir()
     )
-    size = sum(entries[place].file_size for _, place in members)
-    if size > limits.ZIP_BYTES or len(members) > limits.ZIP_MEMBERS:
+    kinds = (*SUFFIXES, *NOTATIONS, *TABLE_SUFFIXES, ".jsonl")
+    sizes = [entries[place].file_size for name, place in members if name.lower().endswith(kinds)]
+    if sum(sizes) > limits.ZIP_BYTES or len(sizes) > limits.ZIP_MEMBERS:
         most = f"{limits.ZIP_BYTES // limits.MEGABYTE:,} MB or {limits.ZIP_MEMBERS:,} files"
         yield MusicFile(path, problem=f"unpacks to more than {most}; split the zip")
         return
@@ -130,9 +221,13 @@ def _unreadable(path: Path, error: Exception) -> MusicFile:
     return MusicFile(path, problem=f"{reason(error)}; check the path and the file")
 
 
-def _is_wanted(path: PurePath, suffixes: tuple[str, ...]) -> bool:
-    # macOS leaves a "._name.mid" of Finder data beside each file that it zips or copies.
-    return path.suffix.lower() in suffixes and not path.name.startswith("._")
+def _is_zip(path: PurePath) -> bool:
+    return path.suffix.lower() == ".zip" and not _is_finder_data(path)
+
+
+def _is_finder_data(path: PurePath) -> bool:
+    """macOS leaves a "._name.mid" beside each file that it zips or copies."""
+    return path.name.startswith("._")
 
 
 def _archive(path: Path) -> zipfile.ZipFile:
