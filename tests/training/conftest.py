@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surprise_live.cli import listen
+from surprise_live.cli.dispatch import commands
 from tests.support import SCALE, line, write_midi
 
 
@@ -20,7 +20,7 @@ def command(capsys):
     """Runs the command line in this process, to import torch once, and returns what it said."""
 
     def command(*arguments):
-        listen([str(argument) for argument in arguments], standalone_mode=False)
+        commands()([str(argument) for argument in arguments], standalone_mode=False)
         return capsys.readouterr().err
 
     return command

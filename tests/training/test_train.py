@@ -15,6 +15,7 @@ from surprise_live.training.corpus import read_melody, split
 from surprise_live.training.loop import Trainer, seeded_task
 from surprise_live.training.played import played_bits
 from surprise_live.training.preset import Lstm, Recipe
+from surprise_plugins.predictors.idyom import fit
 from surprise_plugins.presets.thesis import ThesisPreset
 from tests.support import COMMAND, PATIENCE, line, run, write_midi
 
@@ -187,6 +188,38 @@ def test_bad_options_are_refused(train, out, options, cause):
     with pytest.raises((SurpriseError, click.UsageError), match=cause):
         train(*options)
     assert not out.exists()
+
+
+def test_validation_0_trains_on_every_piece(train, tunes, out):
+    said = train("--preset", "idyom", "--validation", 0)
+    assert "training on 12 melodies (480 notes); holding out none" in said
+    everything = fit([read_melody(source) for source in find_files([tunes])])
+    assert ModelFile.load(out).digest() == everything.digest()
+
+    said = train(*QUICK, "--validation", 0, "--overwrite")
+    assert "training bits a note" in said
+    assert "held" not in said
+    assert ModelFile.load(out).details["validation_bits"] is None
+
+
+def test_a_single_take_is_adapted_to_with_its_end_held_out(command, train, tunes, out):
+    train(*TINY, "--minutes", 1e-6)
+    said = command("train", tunes / "tune0.mid", "--from", out, "--out", out, "--overwrite")
+    assert re.findall(r"\((\d+) notes", said) == ["31", "9"]
+    assert bits(said)[1] <= bits(said)[0]
+
+
+def test_every_tune_of_a_book_is_trained_on_held_out_or_accounted_for(command, out, tmp_path):
+    tunes = ["CDEFG", "CEGEC", "GFEDC", "CGCGC", "CDCDE", "C"] + ["CDEFG"] * 14
+    book = "".join(f"X:1\nK:C\nV:1\nc'8|\nV:2\n{tune}|\n\n" for tune in tunes)
+    (tmp_path / "book.abc").write_text(book), (tmp_path / "cover.pdf").touch()
+    said = command(
+        "train", tmp_path, "--out", out, "--preset=idyom", "--track=2", "--validation=0.5"
+    )
+    assert "passed over 1 file: 1 .pdf" in said
+    assert "book.abc#6: left out: fewer than 4" in said
+    counts = re.findall(r"(?:training on|holding out|left out) (\d+) ", said)
+    assert (len(counts), sum(map(int, counts))) == (3, 19)
 
 
 def test_too_little_music_is_refused(command, tunes, out, tmp_path):

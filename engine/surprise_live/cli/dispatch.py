@@ -26,6 +26,7 @@ def commands() -> click.Group:
     """Imported late, since their options come partly from plugins, which may fail to load."""
     from surprise_live.cli.analyze import analyze
     from surprise_live.cli.bench import bench
+    from surprise_live.cli.evaluate import evaluate
     from surprise_live.cli.explain import explain
     from surprise_live.cli.export import export
     from surprise_live.cli.generate import generate
@@ -37,6 +38,6 @@ def commands() -> click.Group:
 
     for command in (demo, play, ports, analyze, explain, export, generate):
         listen.add_command(command)
-    for command in (train, import_checkpoint, bench):
+    for command in (train, evaluate, import_checkpoint, bench):
         listen.add_command(command)
     return listen
