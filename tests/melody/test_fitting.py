@@ -39,7 +39,7 @@ def test_each_key_is_told_where_the_melody_of_its_chord_is():
 
 def test_the_kernel_believes_what_torch_believes():
     model, module = ModelFile.load(network.FITTED), fitting.Module()
-    module.load_state_dict({name: torch.tensor(array) for name, array in model.arrays.items()})
+    module.load(model)
     trace = fitting.play(performance("Alberti", 0), network.build_network(model))
     with torch.no_grad():
         logits, _ = module(torch.from_numpy(trace.evidence[trace.asked]))

@@ -4,7 +4,11 @@ from random import Random
 
 import pytest
 
-from tests.melody.playing import BEAT, CHORDS, melody, two_hands, whole
+from surprise_live.ensemble import Ensemble
+from surprise_live.messages import Note
+from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
+from surprise_live.scoring import Scoring
+from tests.melody.playing import BEAT, CHORDS, events, melody, two_hands, whole
 
 TOUCHES = pytest.mark.parametrize(("right", "left"), [(80, 80), (92, 56)])
 CADENCE = [(46, 53, 62, 70), (41, 53, 60, 69), (43, 55, 62, 70), (39, 55, 63, 67), (41, 57, 65, 72)]
@@ -26,6 +30,16 @@ def test_a_bass_that_is_early_or_late_leaves_the_same_melody(late, right, left):
     for key in range(-5, 7):
         tune, bass = tune_over_bass(late, right, left, key)
         assert melody(tune + bass) == whole(tune), key
+
+
+@TOUCHES
+@pytest.mark.parametrize("late", [-0.045, -0.025])
+def test_after_the_first_chord_a_show_never_sends_an_early_bass(late, right, left):
+    tune, bass = tune_over_bass(late, right, left)
+    ensemble = Ensemble(Scoring(harmony="off"), load_predictor(DEFAULT_MODEL))
+    sent = [message for event in events(tune + bass) for message in ensemble.handle(event)]
+    notes = [(note.pitch, note.time) for note in sent if isinstance(note, Note)]
+    assert notes == whole(bass[:1] + tune)
 
 
 @TOUCHES

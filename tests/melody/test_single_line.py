@@ -91,6 +91,14 @@ def test_a_line_after_two_hands_is_soon_whole(touch):
             assert len(lost) <= rules.MOST_DROPPED * (2 if seed % 2 else 1), seed
 
 
+def test_after_a_rest_a_low_key_is_in_doubt_because_it_may_be_the_left_hand():
+    tune, left = two_hands("a block chord", Random(0))
+    listener = Listener()
+    for event in events([*tune, *left, (43, 19, 20, 80)]):
+        listener.hear(event)
+    assert listener.tracker.is_in_doubt
+
+
 def test_after_a_rest_a_line_in_the_bass_is_whole_at_once():
     tune, left = two_hands("Alberti bass", Random(0))
     line = run([48, 55, 52, 55] * 2, gap=0.25, length=0.9, start=16 + rules.REST_SECONDS)

@@ -5,7 +5,9 @@ from random import Random
 import pytest
 
 from surprise_live.events import NoteOn
+from surprise_live.model.store import ModelFile
 from surprise_live.scoring.chords import CHORD_SECONDS
+from surprise_live.scoring.melody.network import FITTED
 from surprise_live.scoring.melody.tracker import Tracker, Verdict
 from tests.melody.playing import LEFT_HANDS, NEVER, Listener, events, melody, two_hands, whole
 from tests.support import analyze, write_midi
@@ -107,3 +109,9 @@ def test_analyze_prints_the_tune_alone(tmp_path):
     tune, left = two_hands("Alberti bass", Random(0), spread=0.03)
     rows = analyze(write_midi(tmp_path / "joy.mid", [note[:3] for note in tune + left]))
     assert [row["pitch"] for row in rows] == [note[0] for note in tune]
+
+
+def test_the_weights_say_what_made_them():
+    details = ModelFile.load(FITTED).details
+    assert f"--seed {details['seed']}" in details["command"]
+    assert all("/train/" in name for name in details["data"])

@@ -7,7 +7,6 @@ through the latest weights, and the network learns to recover from its own mista
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import torch
 from torch import nn
@@ -15,6 +14,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from benchmarks.studies.melody.material import Material
 from benchmarks.studies.melody.pieces import PEDAL, UP, Piece
+from surprise_live.jit import kernel
 from surprise_live.model.store import ModelFile
 from surprise_live.scoring import chords
 from surprise_live.scoring.melody import rules, verdicts
@@ -67,15 +67,17 @@ class Module(nn.Module):
         hidden, state = self.lstm(self.front(evidence).relu(), state)
         return self.readout(hidden), state
 
+    def load(self, model: ModelFile) -> None:
+        self.load_state_dict({name: torch.tensor(array) for name, array in model.arrays.items()})
+
     def exported(self, **details: object) -> ModelFile:
         arrays = {name: array.half().numpy() for name, array in self.state_dict().items()}
         return ModelFile("melody tracker", arrays, details)
 
 
-def fit(material: Material, rounds: int, seed: int, tell: Callable[[float], None]) -> Module:
+def fit(module: Module, rounds: int, seed: int, tell: Callable[[float], None]) -> Module:
     """`tell` is given each round's mean loss, in nats."""
-    torch.manual_seed(seed)
-    random, module = np.random.default_rng(seed), Module()
+    random, material = np.random.default_rng(seed), Material()
     # The running average plays the material: raw weights swing, and feed their swings back.
     average = AveragedModel(module, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGING))
     optimiser = torch.optim.AdamW(
@@ -135,7 +137,7 @@ def _batches(pieces: list[Piece], network: Network) -> Iterator[tuple[torch.Tens
         yield evidence[batch].transpose(0, 1).contiguous(), answers[batch].T, goes_on[batch]
 
 
-@numba.njit
+@kernel
 def _play(times, kinds, values, notes, states, chord, network, trace):
     state = states[0]
     for time, kind, value in zip(times, kinds, values):  # noqa: B905 (numba's zip has no strict)

@@ -23,7 +23,7 @@ SENT = np.dtype(
 
 def sent_notes(pieces: Iterable[Piece]) -> list[np.ndarray]:
     """For each piece, an array of SENT."""
-    unplayed = Ensemble(Scoring(), load_predictor(DEFAULT_MODEL))
+    unplayed = Ensemble(Scoring(harmony="off"), load_predictor(DEFAULT_MODEL))
     return [_perform(piece, unplayed.afresh()) for piece in pieces]
 
 

@@ -26,7 +26,7 @@ from surprise_live.scoring.melody.network import (
 
 ACCOMPANIMENT, MELODY, REPLACEMENT = range(3)
 
-_LEAST_BELIEF, _LEAST_WHEN_CLEAR = 0.4, 0.1
+_LEAST_BELIEF = 0.4
 _CLEARANCE, _OF_LATE = 5, 8.0  # Semitones, and seconds.
 _LEAST_CHANCE = 0.03  # Below this, a key is not worth claiming only to be replaced.
 _DOUBT = 0.02  # The chance of a later melody key, from which a verdict is in doubt.
@@ -58,11 +58,17 @@ def key_down(
         by_now = 1 - chances[LATER_KEY]
         belief = min(chances[THIS_KEY] / by_now, 1.0)
         revise_chord(history, chances[EARLIER_KEY] / by_now)
+        is_in_doubt, is_likely = chances[LATER_KEY] > _DOUBT, chances[THIS_KEY] > _LEAST_CHANCE
         if texture.kind == rules.OPENING_CHORD:
             wins, is_in_doubt = pitch > history.melody, True
+        elif is_contested:
+            rival = history.keys[history.melody]
+            wins = is_likely and pitch != history.melody and belief > rival.belief
+        elif not history.pedal and _stands_clear(history, pitch, time):
+            # The network doubts a wide leap, and those are the very notes that surprise.
+            wins, belief = True, max(belief, 0.5)
         else:
-            wins = chances[THIS_KEY] > _LEAST_CHANCE and belief > _to_beat(history, pitch, time)
-            is_in_doubt = chances[LATER_KEY] > _DOUBT
+            wins = is_likely and belief > _LEAST_BELIEF
 
     remember(history, pitch, time, velocity, belief)
     if not wins:
@@ -88,20 +94,13 @@ def pedal(states: Records, down: bool, time: float) -> None:
 
 
 @kernel
-def _to_beat(history: Record, pitch: int, time: float) -> float:
-    """The belief that a key needs, to be called melody."""
-    if history.chord_has_melody:
-        return 1.0 if pitch == history.melody else float(history.keys[history.melody].belief)
-    # The network doubts a wide leap, and those are the very notes that surprise.
-    is_clear = not history.pedal and _stands_clear(history, pitch, time)
-    return _LEAST_WHEN_CLEAR if is_clear else _LEAST_BELIEF
-
-
-@kernel
 def _stands_clear(history: Record, pitch: int, time: float) -> bool:
     """Whether a key is well above the accompaniment of late, and under no held key."""
-    for other in range(max(pitch - _CLEARANCE + 1, 0), PITCHES):
+    is_above = False
+    for other in range(PITCHES):
         key = history.keys[other]
-        if (key.held and other > pitch) or (key.belief < 0.5 and age(key, time) < _OF_LATE):
+        accompanies = key.belief < _LEAST_BELIEF and age(key, time) < _OF_LATE
+        if (key.held and other > pitch) or (accompanies and other > pitch - _CLEARANCE):
             return False
-    return True
+        is_above |= accompanies
+    return is_above
