@@ -24,8 +24,8 @@ def note(position, time, pitch=60, surprisal=2.0, entropy=2.0, replaces=False):
     )
 
 
-def chord(time, pitches, surprisal=2.0):
-    return Chord(time, time + 0.05, pitches, "", surprisal, 2.0, 2.0, np.full(12, 0.25), [])
+def chord(time, pitches, rarity=0.0):
+    return Chord(time, time + 0.05, pitches, "", 2.0, 2.0, 2.0, np.full(12, 0.25), [], None, rarity)
 
 
 def wander(seed, count=80):
@@ -39,11 +39,11 @@ def wander(seed, count=80):
     return notes
 
 
-def perform(notes):
+def perform(notes, **options):
     """What the bundled model says to these notes."""
     events = [NoteOn(on, pitch, 80) for pitch, on, _ in notes]
     events += [NoteOff(off, pitch) for pitch, _, off in notes]
-    ensemble = Ensemble(resolve({"all_notes": True}), load_predictor("lstm"))
+    ensemble = Ensemble(resolve({"all_notes": True, **options}), load_predictor("lstm"))
     events.sort(key=lambda event: event.time)
     return [message for event in events for message in ensemble.handle(event)]
 

@@ -1,6 +1,4 @@
 import math
-import tomllib
-from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -8,13 +6,15 @@ import pytest
 from surprise_live.errors import SurpriseError
 from surprise_live.live.settings import resolve
 from surprise_live.messages import Expectation, Key, Note, Reset
-from surprise_live.model.loading import load_predictor
+from surprise_live.scoring import Scoring
+from surprise_live.scoring.models import load_models
 from surprise_live.signals.bank import SignalBank
+from surprise_live.signals.ready_made import calibration
 from tests.signals.playing import bank_of, follow, note, perform, wander
 from tests.support import SCALE, line
 
 READY_MADE = ["level", "uncertainty", "envelope", "jolt", "resolution", "tension", "interest"]
-AT_REST = dict.fromkeys(READY_MADE, 0.0)
+AT_REST = dict.fromkeys([*READY_MADE, "chord_level", "chord_uncertainty", "chord_jolt"], 0.0)
 MINE = {
     "swing": "deviation(pitch, 4)",
     "wide": "swing > 3",
@@ -94,7 +94,8 @@ def test_reading_changes_nothing(solo):
     assert readings == follow(bank_of(**MINE), solo)
 
 
-def test_a_replaced_note_leaves_no_trace(solo):
+def test_a_replaced_note_leaves_no_trace():
+    solo = perform(wander(0), harmony="off")
     plain, corrected = bank_of(**MINE), bank_of(**MINE)
     for message in solo:
         plain.hear(message)
@@ -168,7 +169,6 @@ def test_each_voice_has_its_own_signals(solo):
     assert bank.read(solo[-1].time, "bass") == AT_REST
 
 
-def test_the_marks_were_set_for_the_bundled_model():
-    stored = tomllib.loads((files("surprise_live.signals") / "calibration.toml").read_text())
-    remedy = "run python -m benchmarks.studies.calibration --write"
-    assert stored["model_hash"] == load_predictor("lstm").digest, remedy
+def test_the_marks_were_set_for_the_bundled_models():
+    stored, remedy = calibration(), "run python -m benchmarks.studies.calibration --write"
+    assert (stored.model_hash, stored.harmony_hash) == load_models(Scoring()).digests, remedy

@@ -23,10 +23,15 @@ def by_definition(name, samples, now):
     weights = 0.5 ** (ages / HORIZON)
     if name == "decayed_mean":
         return np.average(xs, weights=weights)
+    if name == "auto_gain":
+        weights /= weights[-1]  # It holds its value between samples.
+        size = math.sqrt((weights @ np.minimum(xs**2, 9) + 24) / (weights.sum() + 24))
+        return np.clip(1 / size, 0.5, 1.5)
     if name == "decayed_peak":
         return max(0, (xs * weights).max())
     age, x = ages[ages < HORIZON], xs[ages < HORIZON]
     fewest, calculate = {
+        "latest": (1, lambda: x[-1]),
         "sum": (0, x.sum),
         "hann_sum": (0, lambda: x @ np.cos(np.pi * age / HORIZON / 2) ** 2),
         "mean": (1, x.mean),

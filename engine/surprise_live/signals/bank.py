@@ -26,6 +26,7 @@ class _Basis(NamedTuple):
     tables: Mapping[str, _Table]  # Of each listener.
     voices: list[str | None]
     mapped: list[str]
+    fixed_scales: bool
 
 
 class SignalBank:
@@ -95,10 +96,10 @@ class SignalBank:
                 listener.close()
 
     def _build(self, settings: Settings, reuse: _Reuse) -> None:
-        self._basis = _basis(settings)
+        self._basis = basis = _basis(settings)
         listeners = self._listeners(reuse)
         declared = {name: listener.signals for name, listener in listeners[None].items()}
-        self.plan = Plan(self._basis.signals, declared, self._basis.mapped)
+        self.plan = Plan(basis.signals, declared, basis.mapped, fixed_scales=basis.fixed_scales)
         self.names = self.plan.published
         self._connect(Schedule(self.plan, self.names), listeners)
 
@@ -133,4 +134,5 @@ def _basis(settings: Settings) -> _Basis:
     section = settings[SignalSettings]
     tables = {name: settings.plugin.get(name, {}) for name in section.listen}
     mapped = [reader.signal for reader in settings.readers()]
-    return _Basis(section.signal, tables, settings[Scoring].voice_names(), mapped)
+    voices = settings[Scoring].voice_names()
+    return _Basis(section.signal, tables, voices, mapped, section.fixed_scales)

@@ -1,5 +1,7 @@
 """The values that come straight from the playing, on which every formula rests."""
 
+import math
+
 from surprise_live.messages import Chord, Expectation, Key, Note
 from surprise_live.plugins import Clock, Heard
 from surprise_live.signals.formula import LONGEST_HORIZON
@@ -20,28 +22,29 @@ CHANNELS: dict[Clock, dict[str, tuple[float, float, str]]] = {
         "position": (0, 128, "How many melody notes came before it since the last reset"),
         "since": (0, 4, f"Seconds since the last melody note, up to {LONGEST_HORIZON:g}"),
         "melody_confidence": (0, 1, "How sure the tracker is that the last note is melody, 0 to 1"),
+        "class_surprisal": (0, 8, "Bits, of a chord having that note's pitch class"),
     },
     "keys": {
         "key_surprisal": (0, 12, "Bits, of the last key to go down, under the harmony model"),
         "key_entropy": (0, 7, "Bits of uncertainty before that key"),
+        "key_class_surprisal": (0, 8, "Bits, of a chord having that key's pitch class"),
         "key_pitch": (0, 127, "Of the last key to go down"),
         "key_velocity": (0, 127, "Of that key, 1 to 127"),
         "key_since": (0, 4, f"Seconds since the last key went down, up to {LONGEST_HORIZON:g}"),
     },
     "chords": {
-        "chord_surprisal": (
-            0,
-            20,
-            "Bits, of the last chord's pitch classes; a lone key is a chord too",
-        ),
+        "chord_surprisal": (0, 20, "Bits, of the last chord's pitch classes, or a lone key's"),
+        "chord_rarity": (0, 10, "Bits, of that chord among those of its size; 0 for the likeliest"),
         "chord_entropy": (0, 12, "Bits of uncertainty before that chord"),
         "chord_next_entropy": (0, 12, "Bits of uncertainty about the next chord"),
         "chord_size": (1, 12, "How many pitch classes the last chord struck"),
+        "chord_accompaniment": (0, 6, "How many of its keys were not melody"),
         "chord_position": (0, 128, "How many chords came before it since the last reset"),
     },
 }
 
 _NOTHING_HEARD = {name: UNKNOWN for names in CHANNELS.values() for name in names}
+_NO_CHORD = dict.fromkeys(CHANNELS["chords"], UNKNOWN)
 
 
 class Channels:
@@ -53,6 +56,8 @@ class Channels:
         self._values = _NOTHING_HEARD.copy()
         self._before = UNKNOWN, UNKNOWN  # The time and pitch of the note before the last.
         self._chords = 0
+        self._melody_keys = 0  # In the open chord.
+        self._chord: Chord | None = None  # The last complete one.
 
     def hear(self, message: Heard) -> None:
         match message:
@@ -74,6 +79,7 @@ class Channels:
     def _hear_note(self, note: Note) -> None:
         if not note.replaces:
             self._before = self.onset, self._values["pitch"]
+        self._melody_keys = max(self._melody_keys + (not note.replaces), 1)
         self.onset = note.time
         self._values.update(
             surprisal=note.surprisal,
@@ -86,13 +92,18 @@ class Channels:
             gap=note.time - self._before[0],
             position=float(note.position),
             melody_confidence=note.confidence,
+            class_surprisal=self._class_surprisal(note.pitch),
         )
 
     def _hear_key(self, key: Key) -> None:
         self._struck = key.time
+        if key.surprisal is None and self._chord:  # The harmony model has been switched off.
+            self._chord = None
+            self._values.update(_NO_CHORD)
         self._values.update(
             key_surprisal=_or_unknown(key.surprisal),
             key_entropy=_or_unknown(key.entropy),
+            key_class_surprisal=self._class_surprisal(key.pitch),
             key_pitch=float(key.pitch),
             key_velocity=float(key.velocity),
         )
@@ -100,12 +111,19 @@ class Channels:
     def _hear_chord(self, chord: Chord) -> None:
         self._values.update(
             chord_surprisal=chord.surprisal,
+            chord_rarity=chord.rarity,
             chord_entropy=chord.entropy,
             chord_next_entropy=chord.next_entropy,
             chord_size=float(len({pitch % 12 for pitch in chord.pitches})),
+            chord_accompaniment=float(max(len(chord.pitches) - self._melody_keys, 0)),
             chord_position=float(self._chords),
         )
-        self._chords += 1
+        self._chord, self._chords, self._melody_keys = chord, self._chords + 1, 0
+
+    def _class_surprisal(self, pitch: int) -> float:
+        """It ignores octave, voicing and finger order. Even a late note comes before its Chord."""
+        chance = self._chord.next_chroma.item(pitch % 12) if self._chord else 0
+        return -math.log2(chance) if chance else UNKNOWN
 
 
 def _or_unknown(x: float | None) -> float:

@@ -10,7 +10,7 @@ from surprise_live.signals.clocks import CLOCKS, Frames
 from surprise_live.signals.formula import LONGEST_HORIZON
 from surprise_live.signals.functions import UNKNOWN
 from surprise_live.signals.operators import OPERATORS, WINDOW_SAMPLES, Operator
-from surprise_live.signals.schedule import Schedule
+from surprise_live.signals.schedule import Clocks, Schedule
 from surprise_live.signals.tables import LARGEST
 
 
@@ -27,7 +27,7 @@ class Graph:
     _operators: dict[str, Operator]
     _kept: dict[Clock, float]
     _ticked: dict[Clock, float]  # When each clock last did.
-    _due: tuple[Clock, ...]  # The clocks that have ticked and not yet sampled.
+    _due: Clocks  # The clocks that have ticked and not yet sampled.
     _due_time: float
 
     def __init__(self, schedule: Schedule, listeners: Mapping[str, Listener]) -> None:
@@ -48,8 +48,9 @@ class Graph:
             )
             return
         continues_note = self._continues_note(message)
-        if self._due and not (continues_note and self._due == ("notes",)):
-            self._evaluate(self._due_time, is_reading=False)
+        deferred: Clocks = ("notes",) if continues_note else ()
+        if self._due and self._due != deferred:
+            self._evaluate(self._due_time, deferred, is_reading=False)
         time = _time_of(message)
         if time is not None:
             if self._frames:
@@ -125,9 +126,12 @@ class Graph:
             self._tick("frames", frame / self._schedule.plan.frame_rate)
             self._evaluate(self._due_time, is_reading=False)
 
-    def _evaluate(self, time: float, *, is_reading: bool) -> dict[str, float]:
+    def _evaluate(
+        self, time: float, deferred: Clocks = (), *, is_reading: bool
+    ) -> dict[str, float]:
         """Take the samples that are due, on the way through the graph."""
-        work, self._due = self._schedule.work(due := self._due, is_reading), ()
+        due, self._due = self._due, ()
+        work = self._schedule.work(due, deferred, is_reading)
         values = self._channels.read(time)
         values.update(self._unheard)
         for name in work.listeners:

@@ -18,6 +18,9 @@ _LAST_HALVING = 10  # A decay then ends, so that its signal can come to rest.
 _INSTANT = 1e-3  # Seconds. Samples closer than this have no slope.
 _CYCLES = range(2, 13)  # The lengths, in samples, of the patterns that `periodicity` looks for.
 _FEWEST_PAIRS = 4
+_GAIN_RANGE = 0.5, 1.5  # Any higher, and plain music would be made to seem surprising.
+_GAIN_INERTIA = 24  # Samples of size 1 that are always counted, so that a gain starts slowly.
+_LARGEST_SIZE = 3.0  # One wild sample must not turn a gain down.
 
 
 class Operator(ABC):
@@ -72,6 +75,17 @@ class DecayedPeak(_Decay):
         then, peak, _ = self._state
         halvings = (time - then) / self.horizon
         return peak * math.pow(0.5, halvings) if halvings < _LAST_HALVING else 0.0
+
+
+class AutoGain(_Decay):
+    """1 / the root mean square."""
+
+    def _combine(self, faded: float, x: float) -> float:
+        return faded + min(abs(x), _LARGEST_SIZE) ** 2
+
+    def value(self, time: float) -> float:
+        _, squares, weight = self._state
+        return clip(math.sqrt((weight + _GAIN_INERTIA) / (squares + _GAIN_INERTIA)), *_GAIN_RANGE)
 
 
 class _Window(Operator):
@@ -130,6 +144,11 @@ class _Window(Operator):
             return 0, ()
         last = self._totals[-1]
         return count, tuple(map(sub, last, self._totals[start - 1])) if start else last
+
+
+class Latest(_Window):
+    def value(self, time: float) -> float:
+        return self._xs[-1] if self._start(time) < len(self._xs) else UNKNOWN
 
 
 class Sum(_Window):
@@ -274,6 +293,8 @@ class Range(Operator):
 OPERATORS: dict[str, tuple[type[Operator], str]] = {
     "decayed_mean": (DecayedMean, "The mean over {1}s, each one's weight halving every {0:g} s"),
     "decayed_peak": (DecayedPeak, "Jumps to a {1}'s value if that is higher; halves every {0:g} s"),
+    "auto_gain": (AutoGain, "Slowly scales recent {1}s to a size of 1; half-life {0:g} s"),
+    "latest": (Latest, "The last known value at a {1} of the last {0:g} s"),
     "mean": (Mean, "The mean over the {1}s of the last {0:g} s"),
     "sum": (Sum, "The sum over the {1}s of the last {0:g} s"),
     "hann_sum": (HannSum, "The sum over {1}s, each fading along a half Hann window of {0:g} s"),

@@ -46,6 +46,8 @@ class Plan:
         signals: Mapping[str, SignalTable],
         listeners: Mapping[str, Mapping[str, SignalSpec]],
         mapped: Sequence[str] = (),
+        *,
+        fixed_scales: bool = False,
     ) -> None:
         if len(signals) > MOST_SIGNALS:
             raise SurpriseError(f"a show can define {MOST_SIGNALS} signals; remove some")
@@ -57,7 +59,7 @@ class Plan:
         brought: dict[str, SignalTable] = {}
         for listener, declared in listeners.items():
             brought |= self._add_listener(listener, declared)
-        signals = {**ready_made(), **brought, **signals}
+        signals = {**ready_made(fixed_scales=fixed_scales), **brought, **signals}
         for name, table in signals.items():
             self._define(name, table)
         for name in signals:

@@ -7,6 +7,8 @@ from surprise_live.plugins import Clock
 from surprise_live.signals.formula import Evaluate
 from surprise_live.signals.plan import Plan
 
+Clocks = tuple[Clock, ...]
+
 
 class Step(NamedTuple):
     name: str
@@ -29,16 +31,20 @@ class Schedule:
             node = plan.nodes[name]
             if node.request and node.clock:
                 self.requests.setdefault(node.clock, []).append(name)
-        self._work: dict[tuple[tuple[Clock, ...], bool], Work] = {}
+        self._work: dict[tuple[Clocks, Clocks, bool], Work] = {}
 
-    def work(self, ticking: tuple[Clock, ...], is_reading: bool) -> Work:
-        """To sample the requests on the `ticking` clocks and, for a reading, to find `names`."""
-        if (ticking, is_reading) not in self._work:
-            self._work[ticking, is_reading] = self._trace(ticking, is_reading)
-        return self._work[ticking, is_reading]
+    def work(self, due: Clocks, deferred: Clocks, is_reading: bool) -> Work:
+        """To sample the requests on the `due` clocks and, for a reading, to find `names`.
 
-    def _trace(self, ticking: tuple[Clock, ...], is_reading: bool) -> Work:
-        needed = {name for clock in ticking for name in self.requests[clock]}
+        Of those on `deferred` clocks, which are about to tick again, it samples only what it reads.
+        """
+        key = due, deferred, is_reading
+        if key not in self._work:
+            self._work[key] = self._trace(*key)
+        return self._work[key]
+
+    def _trace(self, due: Clocks, deferred: Clocks, is_reading: bool) -> Work:
+        needed = {name for clock in due if clock not in deferred for name in self.requests[clock]}
         needed.update(self.names if is_reading else ())
         listeners, steps = {}, []
         for name, node in reversed(self.plan.nodes.items()):
@@ -46,7 +52,7 @@ class Schedule:
                 continue
             if node.formula is None:
                 listeners[node.listener] = True
-            elif node.request and node.clock not in ticking:
+            elif node.request and node.clock not in due:
                 steps.append(Step(name, None, node.clock))  # It has its past, and needs no input.
             else:
                 steps.append(

@@ -28,6 +28,7 @@ class SignalSettings(Section, frozen=True, kw_only=True):
         Meta(ge=0, le=1000),
         about("Send moving signals this often; 0 turns signals off", "HZ"),
     ] = 60
+    fixed_scales: Annotated[bool, about("Do not adapt the signals' scales to the player")] = False
     signal: Annotated[
         dict[str, SignalTable], about("A signal of your own", "NAME", file_only=True)
     ] = {}
