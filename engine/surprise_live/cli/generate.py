@@ -98,7 +98,7 @@ def generate(
 
     def cue(notes: int) -> Cue:
         target = partial(curve.at, notes=notes) if curve else None
-        return Cue(opening.engine, opening.melody, opening.end, False, target, notes, theme)
+        return opening.cue(target, notes, theme)
 
     if not notes and curve and curve.seconds:
         # A rehearsal with the same seed finds how many notes fill the curve.

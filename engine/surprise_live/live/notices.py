@@ -27,10 +27,6 @@ class Notices:
             self._problems[problem] = None
             self.announce(problem)
 
-    def withdraw(self, problem: str) -> None:
-        """It has been put right."""
-        self._problems.pop(problem, None)
-
     def take(self) -> Iterator[str]:
         while self._unsaid:
             yield self._unsaid.popleft()

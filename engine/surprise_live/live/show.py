@@ -145,7 +145,7 @@ class Show:
                     layers = wish(layers)
                 self.apply(layers)
             except SurpriseError as error:
-                self.session.report(f"{error}; the show is as it was")
+                self._refuse(error)
 
     def apply(self, layers: Layers, *, is_reload: bool = False) -> None:
         """As `change`, but it raises SurpriseError, and is for one thread at a time."""
@@ -203,7 +203,7 @@ class Show:
         return each[1:]
 
     def _watch(self, watcher: settings_file.Watcher) -> None:
-        session, mistake = self.session, self._mistake
+        session = self.session
         try:
             if (text := watcher.poll()) is None:
                 return
@@ -213,18 +213,20 @@ class Show:
             self._mistake = None
             self.apply(layers, is_reload=True)
         except SurpriseError as error:
-            self._mistake = f"{error}; the show is as it was"
-            session.publish([self._setup([])])
+            self._mistake = self._refuse(error)
         else:
             asked, given = layers.resolve().table(), session.settings.table()
             waiting = ", ".join(key for key in asked if asked[key] != given[key])
             session.announce(
                 f"read {layers.config}" + f"; {waiting} needs a restart" * bool(waiting)
             )
-        if mistake:
-            session.notices.withdraw(mistake)
-        if self._mistake:
-            session.report(self._mistake)
+
+    def _refuse(self, error: SurpriseError) -> str:
+        """It goes out in `setup` alone, since it may quote settings that watchers must not see."""
+        mistake = f"{error}; the show is as it was"
+        self.session.announce(mistake)
+        self.session.publish([structs.replace(self._setup([]), mistake=mistake)])
+        return mistake
 
     def _look(self) -> None:
         is_due = time.perf_counter() - self._looked >= LOOK_SECONDS

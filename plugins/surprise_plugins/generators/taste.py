@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
 from surprise_live.generation import Manner
-from surprise_live.generation.chord_scale import ChordScale
-from surprise_live.generation.scales import MODES, pitch_classes
+from surprise_live.toolkit.music import MODES, ChordScale, pitch_classes
 
 Floats = NDArray[np.float64]
 

@@ -9,10 +9,9 @@ from weakref import WeakKeyDictionary
 
 from surprise_live.errors import SurpriseError
 from surprise_live.messages import Hello, Message, SignalInfo, Signals
-from surprise_live.midi.names import CLIENT
-from surprise_live.midi.port import MidiPort
 from surprise_live.plugins import Host, Output
 from surprise_live.settings import Settings
+from surprise_live.toolkit.outputs import CLIENT, MidiPort
 from surprise_plugins.outputs.osc import Target, template
 from surprise_plugins.outputs.settings import (
     MappingSettings,

@@ -2,8 +2,8 @@
 
 from surprise_live.events import DUET_VOICE, SUSTAIN
 from surprise_live.messages import Key, Message, Pedal
-from surprise_live.midi.port import MidiPort
 from surprise_live.plugins import Host, Output
+from surprise_live.toolkit.outputs import MidiPort
 from surprise_plugins.outputs.settings import MidiOutSettings
 
 _CHANNEL = 1

@@ -7,12 +7,18 @@ from functools import cache, partial
 from itertools import chain
 from typing import Any
 
-from surprise_live.access import LOOPBACK
-from surprise_live.addresses import DUET_NOTE, TOP, VOICE_OUT, prefix, signal_address
 from surprise_live.errors import SurpriseError, reason
 from surprise_live.events import DUET_VOICE
 from surprise_live.messages import Chord, Expectation, Key, Message, Note, Reset, Signals
 from surprise_live.plugins import Host, Output
+from surprise_live.toolkit.outputs import (
+    DUET_NOTE,
+    LOOPBACK,
+    TOP,
+    VOICE_OUT,
+    prefix,
+    signal_address,
+)
 from surprise_plugins.outputs.settings import OscSettings
 
 

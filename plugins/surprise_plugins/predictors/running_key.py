@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live import plugins
-from surprise_live.model.records import UsesKernels
+from surprise_live.toolkit.models import UsesKernels
 from surprise_plugins.listeners.key import KeyFinder
 
 

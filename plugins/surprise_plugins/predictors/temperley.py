@@ -13,10 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel
-from surprise_live.model.kernels import FLOOR
-from surprise_live.model.records import UsesKernels, read_only
 from surprise_live.plugins import Predictor
+from surprise_live.toolkit.models import FLOOR, UsesKernels, kernel, read_only
 
 Table = NDArray[np.float64]
 

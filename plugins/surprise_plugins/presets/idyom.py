@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from surprise_live.training.preset import CountingPreset
+from surprise_live.toolkit.presets import CountingPreset
 
 if TYPE_CHECKING:
-    from surprise_live.model.store import ModelFile
+    from surprise_live.toolkit.models import ModelFile
 
 
 class IdyomPreset(CountingPreset):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 from surprise_plugins.listeners.consonance.spectrum import Reals
 
 _HALF_LIFE = 0.5

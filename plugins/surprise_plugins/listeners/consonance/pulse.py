@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 
 # From 0.6 to 12 a second, close enough that a beat between two resonators still rings both.
 _SLOWEST, _SPACING, _RESONATORS = 0.6, 0.03, 380

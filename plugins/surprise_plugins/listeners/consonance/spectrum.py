@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 
 Reals = NDArray[np.float64]
 

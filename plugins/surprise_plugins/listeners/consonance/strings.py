@@ -3,7 +3,7 @@
 import numpy as np
 
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 from surprise_plugins.listeners.consonance.spectrum import Reals
 
 _INAUDIBLE = 1e-3  # Of a note's own first amplitude: 60 dB down.

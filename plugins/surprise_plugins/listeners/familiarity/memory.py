@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.files import check_new
-from surprise_live.model.store import ModelFile
+from surprise_live.toolkit.models import ModelFile, check_new
 from surprise_plugins.listeners.familiarity.network import INPUTS, Network
 
 KIND = "familiarity"

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 
 Pattern = NDArray[np.float32]  # An activation for each input. They sum to one.
 

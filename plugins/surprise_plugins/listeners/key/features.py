@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 
 TONICS = 12
 # A tonic's inputs: this note's degree, the last note's degree times its length, then these.

@@ -13,10 +13,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel, specialise
-from surprise_live.model import kernels
-from surprise_live.model.kernels import Floats, Stack, StackState
-from surprise_live.model.store import ModelFile
+from surprise_live.toolkit.models import (
+    Floats,
+    ModelFile,
+    Stack,
+    StackState,
+    kernel,
+    kernels,
+    specialise,
+)
 from surprise_plugins.listeners.key.features import INPUTS, TONICS, describe, fresh_memory
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")

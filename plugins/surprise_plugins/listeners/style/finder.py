@@ -9,12 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel, specialise
-from surprise_live.model import kernels
-from surprise_live.model.features import CONTEXT, PROFILE, TOKENS, describe
-from surprise_live.model.kernels import Floats, Stack, StackState
-from surprise_live.model.memory import EVIDENCE
-from surprise_live.model.store import ModelFile
+from surprise_live.toolkit.models import (
+    CONTEXT,
+    EVIDENCE,
+    PROFILE,
+    TOKENS,
+    Floats,
+    ModelFile,
+    Stack,
+    StackState,
+    describe,
+    kernel,
+    kernels,
+    specialise,
+)
 
 STYLES = ("folk", "classical", "jazz", "pop", "hymn")
 WEIGHTS = Path(__file__).with_name("weights.safetensors")

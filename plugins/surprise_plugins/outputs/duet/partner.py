@@ -7,8 +7,8 @@ from itertools import zip_longest
 from surprise_live import Engine
 from surprise_live.events import DUET_VOICE, NoteOn
 from surprise_live.generation import Cue, Generator, Proposal
-from surprise_live.generation.hands import Hands, Stroke
 from surprise_live.messages import Key, Message, Reset
+from surprise_live.toolkit.music import Hands, Stroke
 
 NEVER = math.inf
 

@@ -9,11 +9,9 @@ from surprise_live.events import DUET_VOICE
 from surprise_live.generation import Cue, Generator, Manner
 from surprise_live.live.settings import convert
 from surprise_live.messages import Duet, Hello, Key, Message, Reset
-from surprise_live.midi.names import DUET_PORT
-from surprise_live.midi.port import MidiPort
-from surprise_live.midi.system import NoMidiError
 from surprise_live.plugins import Host, Output
 from surprise_live.settings import Settings
+from surprise_live.toolkit.outputs import DUET_PORT, MidiPort, NoMidiError
 from surprise_plugins.outputs.duet.partner import Partner
 from surprise_plugins.outputs.settings import DuetSettings, MidiOutSettings
 

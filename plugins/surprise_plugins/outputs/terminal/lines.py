@@ -5,7 +5,7 @@ import sys
 from surprise_live.events import pitch_name
 from surprise_live.messages import Chord, Expectation, Message, Note, Reset
 from surprise_live.plugins import Output
-from surprise_live.scoring.chord_names import NO_CHORD
+from surprise_live.toolkit.outputs import NO_CHORD
 
 FULL_BAR_BITS = 16
 RARE_BITS = 4.3  # Of rarity: one chord in twenty.

@@ -7,8 +7,8 @@ import msgspec
 
 from surprise_live.errors import SurpriseError
 from surprise_live.events import SUSTAIN, Byte, Channel, Control, Forget, NoteOff, NoteOn, Unplug
-from surprise_live.midi.reader import MidiFile
 from surprise_live.plugins import Host
+from surprise_live.toolkit.outputs import MidiFile
 from surprise_plugins.outputs.websocket import editor
 
 _LONGEST_NAME = 255

@@ -13,10 +13,15 @@ from msgspec import Meta, Struct
 
 from surprise_live.errors import SurpriseError
 from surprise_live.messages import SignalInfo
-from surprise_live.midi.names import Port, is_instrument
 from surprise_live.plugins import Host
-from surprise_live.plugins.editing import Draft, Editing
-from surprise_live.signals.tables import SignalSettings, SignalTable
+from surprise_live.toolkit.outputs import (
+    Draft,
+    Editing,
+    Port,
+    SignalSettings,
+    SignalTable,
+    is_instrument,
+)
 from surprise_plugins.outputs.mapping import Activity, Mappings
 from surprise_plugins.outputs.settings import (
     MappingSettings,

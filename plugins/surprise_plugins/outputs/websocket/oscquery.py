@@ -11,12 +11,10 @@ import msgspec
 from pythonosc.osc_message import OscMessage
 from websockets.frames import Frame, Opcode
 
-from surprise_live import addresses
-from surprise_live.addresses import Address, Argument
 from surprise_live.messages import Hello, Message, Setup
 from surprise_live.plugins import Host
 from surprise_live.settings import Settings
-from surprise_live.sources.settings import OscInputSettings
+from surprise_live.toolkit.outputs import Address, Argument, OscInputSettings, addresses
 from surprise_plugins.outputs.osc import Osc
 from surprise_plugins.outputs.settings import DuetSettings
 from surprise_plugins.outputs.websocket.snapshot import Snapshot

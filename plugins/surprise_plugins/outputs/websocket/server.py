@@ -18,11 +18,10 @@ from websockets.http11 import Request, Response
 from websockets.protocol import State
 
 from surprise_live import limits
-from surprise_live.access import LOOPBACK, Network, is_loopback, may_play
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.mailbox import Mailbox
 from surprise_live.messages import Hello, Message, Note, Refusal, to_json
 from surprise_live.plugins import Health, Host, Output, Source
+from surprise_live.toolkit.outputs import LOOPBACK, Mailbox, Network, is_loopback, may_play
 from surprise_plugins.outputs.settings import PageSettings
 from surprise_plugins.outputs.websocket.commands import Client
 from surprise_plugins.outputs.websocket.gate import Gate, split

@@ -20,7 +20,6 @@ from surprise_live.messages import (
 )
 
 _RECENT_NOTES = 64
-_REFUSED = "the show is as it was"  # How a refusal of settings ends.
 
 
 class Snapshot:
@@ -76,7 +75,5 @@ class Snapshot:
 def for_watchers(message: Message) -> Message:
     """A mistake quotes the settings, which only those who may play can see."""
     if isinstance(message, Setup) and message.mistake:
-        return replace(message, mistake=f"the settings file has a mistake; {_REFUSED}")
-    if isinstance(message, Status):
-        return replace(message, problems=[p for p in message.problems if _REFUSED not in p])
+        return replace(message, mistake="the settings file has a mistake; the show is as it was")
     return message

@@ -7,10 +7,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
 from surprise_live.live.settings import convert
-from surprise_live.model.store import ModelFile
-from surprise_live.training.corpus import Melody, opening_distribution
+from surprise_live.toolkit.models import ModelFile, kernel
+from surprise_live.toolkit.pieces import Melody, opening_distribution
 from surprise_plugins.predictors.idyom import long_term, timing, viewpoints
 from surprise_plugins.predictors.idyom.ppm import UNDEFINED
 from surprise_plugins.predictors.idyom.settings import Settings

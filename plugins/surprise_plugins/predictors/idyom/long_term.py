@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from surprise_live import limits
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 from surprise_plugins.predictors.idyom.ppm import LONGEST_CONTEXT, ORDERS, UNDEFINED, Floats
 from surprise_plugins.predictors.idyom.short_term import Recent
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 
 Floats = NDArray[np.float64]
 

@@ -10,11 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel, specialise
-from surprise_live.model.kernels import FLOOR
-from surprise_live.model.records import UsesKernels, copy_records, read_only
-from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
+from surprise_live.toolkit.models import (
+    FLOOR,
+    ModelFile,
+    UsesKernels,
+    copy_records,
+    kernel,
+    read_only,
+    specialise,
+)
 from surprise_plugins.predictors.idyom import long_term, ppm, short_term, timing, viewpoints
 from surprise_plugins.predictors.idyom.long_term import Tree
 from surprise_plugins.predictors.idyom.ppm import ESCAPES, ORDERS, UNDEFINED, Floats

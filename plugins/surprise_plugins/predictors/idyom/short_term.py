@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 from surprise_plugins.predictors.idyom.ppm import LONGEST_CONTEXT, ORDERS, UNDEFINED, Floats
 
 SPAN = 512

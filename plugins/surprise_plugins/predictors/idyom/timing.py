@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 from surprise_plugins.predictors.idyom import long_term, ppm, short_term
 from surprise_plugins.predictors.idyom.ppm import UNDEFINED, Floats
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError, suggest
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 from surprise_plugins.predictors.idyom.ppm import UNDEFINED
 
 _WIDEST = 36  # Wider intervals share the outermost value.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError, suggest
 from surprise_live.events import PITCH_CLASS_NAMES, semitones_above_c
-from surprise_live.jit import kernel
+from surprise_live.toolkit.models import kernel
 
 KIND = "thesis"
 DEFAULT_BEAT = 0.5  # Seconds: what a MIDI file means by giving no tempo.

@@ -9,12 +9,17 @@ from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
-from surprise_live.jit import specialise
-from surprise_live.model import kernels
-from surprise_live.model.kernels import Floats, StackState
-from surprise_live.model.records import UsesKernels, copy_records, read_only
-from surprise_live.model.store import ModelFile
 from surprise_live.plugins import Predictor
+from surprise_live.toolkit.models import (
+    Floats,
+    ModelFile,
+    StackState,
+    UsesKernels,
+    copy_records,
+    kernels,
+    read_only,
+    specialise,
+)
 from surprise_plugins.predictors.running_key import RunningKey
 from surprise_plugins.predictors.thesis import features
 

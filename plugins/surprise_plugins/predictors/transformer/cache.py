@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surprise_live.model.kernels import Floats
+from surprise_live.toolkit.models import Floats
 from surprise_plugins.predictors.transformer.sizes import REACH
 
 _ROOM = 2 * REACH

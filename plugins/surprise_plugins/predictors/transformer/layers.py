@@ -6,11 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import kernel
-from surprise_live.model import kernels
-from surprise_live.model.kernels import Floats
-from surprise_live.model.matrix import Matrix, multiply_add, pack, scratch_for
-from surprise_live.model.network import READOUT, add_scaled, check_shapes
+from surprise_live.toolkit.models import (
+    READOUT,
+    Floats,
+    Matrix,
+    add_scaled,
+    check_shapes,
+    kernel,
+    kernels,
+    multiply_add,
+    pack,
+    scratch_for,
+)
 from surprise_plugins.predictors.transformer.sizes import EXPANSION, HEAD, NORM_EPSILON, REACH
 
 

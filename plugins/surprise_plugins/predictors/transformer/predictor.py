@@ -7,11 +7,18 @@ from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError
 from surprise_live.events import PITCHES
-from surprise_live.jit import kernel, specialise
-from surprise_live.model.kernels import Floats
-from surprise_live.model.network import FeatureWeights, NetworkPredictor, embed, is_int8, predict
-from surprise_live.model.records import read_only
-from surprise_live.model.store import ModelFile
+from surprise_live.toolkit.models import (
+    FeatureWeights,
+    Floats,
+    ModelFile,
+    NetworkPredictor,
+    embed,
+    is_int8,
+    kernel,
+    predict,
+    read_only,
+    specialise,
+)
 from surprise_plugins.predictors.transformer.cache import Cache
 from surprise_plugins.predictors.transformer.layers import (
     Layers,

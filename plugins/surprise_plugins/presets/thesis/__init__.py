@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from surprise_live.errors import SurpriseError, require_package
-from surprise_live.training.preset import NetworkPreset, Recipe
+from surprise_live.toolkit.presets import NetworkPreset, Recipe
 
 if TYPE_CHECKING:
-    from surprise_live.model.store import ModelFile
-    from surprise_live.training.task import Task
+    from surprise_live.toolkit.models import ModelFile
+    from surprise_live.toolkit.networks import Task
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError
 from surprise_live.events import NoteOff, NoteOn, Tempo
-from surprise_live.sources.library import MusicFile
-from surprise_live.take import open_take
-from surprise_live.training.corpus import Melody, provenance
+from surprise_live.toolkit.pieces import Melody, MusicFile, open_take, provenance
 from surprise_plugins.predictors.running_key import running_keys
 from surprise_plugins.predictors.thesis.features import DEFAULT_BEAT
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from surprise_live.events import PITCHES
-from surprise_live.model.store import ModelFile
+from surprise_live.toolkit.models import ModelFile
 from surprise_plugins.predictors.thesis import features
 
 Recurrent = tuple[Tensor, Tensor]

@@ -10,7 +10,7 @@ import torch
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.model.store import ModelFile
+from surprise_live.toolkit.models import ModelFile
 from surprise_plugins.predictors.thesis.features import Description
 from surprise_plugins.presets.thesis.network import ThesisNetwork, thesis_file
 

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from surprise_live.jit import kernel
-from surprise_live.model.store import ModelFile
-from surprise_live.training.task import Task, score_in_groups
+from surprise_live.toolkit.models import ModelFile, kernel
+from surprise_live.toolkit.networks import Task, score_in_groups
 from surprise_plugins.predictors.thesis.features import (
     CONTEXT,
     SIZE,

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from surprise_live.errors import SurpriseError
-from surprise_live.training.preset import NetworkPreset, Recipe
+from surprise_live.toolkit.presets import NetworkPreset, Recipe
 
 if TYPE_CHECKING:
-    from surprise_live.model.store import ModelFile
-    from surprise_live.training.task import Task
+    from surprise_live.toolkit.models import ModelFile
+    from surprise_live.toolkit.networks import Task
 
 
 class TransformerPreset(NetworkPreset):
@@ -29,7 +29,7 @@ class TransformerPreset(NetworkPreset):
         recipe: Recipe,
         base: "ModelFile | None",
     ) -> "Task":
-        from surprise_live.training.stream_task import StreamTask
+        from surprise_live.toolkit.networks import StreamTask
         from surprise_plugins.presets.transformer.network import TransformerNetwork
 
         return StreamTask(TransformerNetwork, training, validation, recipe, base)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, rms_norm
 
-from surprise_live.training.network import Network
+from surprise_live.toolkit.networks import Network
 from surprise_plugins.predictors.transformer.sizes import EXPANSION, HEAD, NORM_EPSILON, REACH
 
 
