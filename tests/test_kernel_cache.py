@@ -1,13 +1,21 @@
 import subprocess
 import sys
 
-INNER = "from surprise_live.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
-OUTER = """from surprise_live.jit import kernel
-from surprise_trial.inner import inner
+INNER = """from typing import NamedTuple
+from surprise_live.jit import kernel
+class Point{0}(NamedTuple):  # The cache names this type, which the next version does not have.
+    x: int
+point = Point{0}(0)
 @kernel
-def outer():
+def inner():
+    return {0}
+"""
+OUTER = """from surprise_live.jit import kernel
+from surprise_trial.inner import inner, point
+@kernel
+def outer(point):
     return inner()
-print(outer(), sum(outer.stats.cache_hits.values()))
+print(outer(point), sum(outer.stats.cache_hits.values()))
 """
 
 

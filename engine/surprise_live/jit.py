@@ -49,9 +49,10 @@ def _compile(function: Function, fastmath: bool | set[str]) -> Function:
         compiled = numba.njit(cache=True, fastmath=fastmath, **_OPTIONS)(function)
     except RuntimeError:  # No cache folder is writable: compile at every start.
         return cast(Function, numba.njit(fastmath=fastmath, **_OPTIONS)(function))
-    # numba stamps cached code with the kernel's own file, though it also holds the kernels and
-    # constants of other files. It has no public way to give another stamp.
-    compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__)
+    # numba checks only the kernel's own file, though cached code also holds the kernels and
+    # constants of other files. It has no public way to add those. The version is checked before
+    # anything is unpickled, which matters when a cached type's module has since gone.
+    compiled._cache._cache_file._version = numba.__version__, _fingerprint(function.__module__)
     return cast(Function, compiled)
 
 

@@ -55,6 +55,14 @@ def test_a_quickly_repeated_key_is_no_echo_of_itself():
         echoes.expect(Key(time + 0.03, 60, 0), 1, is_own=False)
 
 
+def test_nor_is_it_when_a_slow_model_makes_the_first_leave_late():
+    echoes = Echoes()
+    echoes.recognise(NoteOn(0, 60, 80, 1, "piano"))
+    echoes.recognise(NoteOff(0.05, 60, 1, "piano"))
+    echoes.expect(Key(0.09, 60, 80), 1, is_own=False)
+    assert not echoes.recognise(NoteOn(0.1, 60, 80, 1, "piano"))
+
+
 def test_a_quick_change_of_pedal_is_no_echo_of_itself():
     echoes = Echoes()
     echoes.recognise(NoteOn(0, 60, 80, 1, "piano"))

@@ -44,9 +44,6 @@ class MidiPort:
         """Velocity 0 releases. So does closing the port, or the show's being killed."""
         self.send(NOTE_ON | channel - 1, pitch, velocity)
 
-    def look(self, unless_within: float = 0) -> None:
-        """Does nothing: the driver process notices a plug or an unplug by itself."""
-
     def close(self) -> None:
         self._driver.close()
 

@@ -31,6 +31,7 @@ class _Sent:
     channel: int
     speed: float
     origin: str | None  # The port that played it, or None for a note of the show's own.
+    played: float  # When it did.
     previous: set[str] | None  # The ports that returned the show's own note before this one.
     release: float = math.inf
     returned: set[str] = field(default_factory=set)  # Ports.
@@ -49,7 +50,8 @@ class Echoes:
     def __init__(self) -> None:
         self._sent = [deque[_Sent](maxlen=_REMEMBERED) for _ in range(PITCHES + 1)]
         self._last_own: _Sent | None = None
-        self._origins: dict[int, str] = {}  # By pitch, the port that last played it.
+        self._played: dict[int, NoteOn] = {}  # The last key of each pitch that was no echo.
+        self._down: set[tuple[str, int]] = set()  # Those keys, by port and pitch, until released.
         self._players: set[str] = set()  # Ports that have played a key of their own.
         self._mirrors: set[str] = set()  # Ports that have returned a key that they played.
 
@@ -66,9 +68,10 @@ class Echoes:
                 if (sent.origin is None) == is_own:
                     sent.release = min(sent.release, message.time)
             return
-        origin = None if is_own else self._origins.pop(pitch, "")
+        played = self._played.get(pitch) or NoteOn(message.time, 0, 0)
+        origin = None if is_own else played.port
         previous = self._last_own.returned if self._last_own else None
-        sent = _Sent(message.time, velocity, channel, speed, origin, previous)
+        sent = _Sent(message.time, velocity, channel, speed, origin, played.time, previous)
         self._sent[pitch].append(sent)
         if is_own and is_key:
             self._last_own = sent
@@ -78,7 +81,8 @@ class Echoes:
         if isinstance(event, NoteOn):
             sent = self._match(event, is_player)
         elif isinstance(event, NoteOff):
-            sent = self._match_release(event.pitch, event)
+            if (sent := self._match_release(event.pitch, event)) is None:
+                self._down.discard((event.port, event.pitch))
         elif isinstance(event, Control) and event.controller == SUSTAIN:
             is_down = event.value >= SWITCH_ON
             sent = self._match_pedal(event) if is_down else self._match_release(_PEDAL, event)
@@ -99,7 +103,8 @@ class Echoes:
                 sent.unreleased.add(key.port)
                 return sent
         self._players.add(key.port)
-        self._origins[key.pitch] = key.port
+        self._played[key.pitch] = key
+        self._down.add((key.port, key.pitch))
         return None
 
     def _is_echo(self, sent: _Sent, key: NoteOn, is_player: bool) -> bool:
@@ -111,7 +116,9 @@ class Echoes:
             return is_alike or has_echoed
         if port in self._mirrors:
             return True
-        if port == sent.origin and sent.is_recent(sent.time, key, _PASSED_ON_SECONDS):
+        # Behind a slow model a key leaves late, and a finger may have had time to strike it again.
+        since = sent.time if (port, key.pitch) in self._down else sent.played
+        if port == sent.origin and sent.is_recent(since, key, _PASSED_ON_SECONDS):
             self._mirrors.add(port)  # Whatever else is missed, this ends a loop on its first turn.
             return True
         is_copy = is_alike and key.channel == sent.channel

@@ -15,8 +15,7 @@ from surprise_live.toolkit.outputs import DUET_PORT, MidiPort, NoMidiError
 from surprise_plugins.outputs.duet.partner import Partner
 from surprise_plugins.outputs.settings import DuetSettings, MidiOutSettings
 
-_LOOK_SECONDS = 0.2  # Oftener than the port would look by itself, just as a note is to go out.
-_SPARE_SECONDS = 0.02
+_LONGEST_WAIT = 0.2  # Seconds. The clock changes pace when a file starts or ends.
 
 
 class Performer(Output):
@@ -60,9 +59,7 @@ class Performer(Output):
             self._host.report(f"the duet could not answer: {error}")
             self._sound(partner.start_again(now()))
         self._tell()
-        if self._port and self._host.seconds_until(partner.due) > _SPARE_SECONDS:
-            self._port.look(_LOOK_SECONDS)
-        return min(self._host.seconds_until(partner.due), _LOOK_SECONDS)
+        return min(self._host.seconds_until(partner.due), _LONGEST_WAIT)
 
     def close(self) -> None:
         try:
