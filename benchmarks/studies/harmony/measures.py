@@ -138,6 +138,10 @@ def _shuffled(notes: Notes, random: np.random.Generator) -> Notes:
     moved = notes[distinct]
     moved["start"] = notes["start"][starts][chord[distinct]]
     moved["end"] = np.maximum(moved["end"], moved["start"] + 2 * _ORDER_SECONDS)
+    by_key = np.argsort(moved["pitch"], kind="stable")  # A key is up before it is struck again.
+    again = np.diff(moved["pitch"][by_key]) == 0
+    first, second = by_key[:-1][again], by_key[1:][again]
+    moved["end"][first] = np.minimum(moved["end"][first], moved["start"][second])
     moved["start"] += random.uniform(0, _ORDER_SECONDS, len(moved))
     return moved
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from surprise_live.messages import Chord
 from surprise_live.plugins.harmony import HarmonyModel
-from surprise_live.scoring.chords import CHORD, CHORD_SECONDS, lift, strike
+from surprise_live.scoring.chords import CHORD_SECONDS, Chords
 from surprise_live.scoring.harmony import Harmony
 from surprise_live.training.harmony.pieces import NOTE
 from surprise_live.training.harmony.renditions import NO_PEDAL, PEDAL, Actions, in_order
@@ -20,16 +20,16 @@ def play(
     between: Callable[[Harmony], None] = lambda harmony: None,
 ) -> tuple[list[tuple[float, float]], list[Chord]]:
     """Each key's surprisal and entropy, and each chord unless `close` is off."""
-    harmony, grouping = Harmony(model), np.zeros(1, CHORD)
+    harmony, grouping = Harmony(model), Chords()
     keys, chords, complete = [], [], 0.0
     for time, pitch, velocity in actions.tolist():
         if pitch == PEDAL:
             harmony.pedal(velocity > 0, time)
         elif velocity == 0:
-            lift(grouping, pitch)
+            grouping.lift(pitch)
             harmony.key_up(pitch, time)
         else:
-            joins = strike(grouping, pitch, time)
+            joins = grouping.strike(pitch, time)
             if close and keys and not joins:
                 chords.append(harmony.close_chord(min(complete, time)))
             keys.append(harmony.look_up(pitch, joins))

@@ -37,8 +37,9 @@ _FLATS = "C Db D Eb E F Gb G Ab A Bb B".split()  # noqa: SIM905
 
 
 def _root_name(root: int, quality: str) -> str:
-    """As the simpler key signature has it: Db, but C#m."""
-    is_sharp = root == 6 or (root in (1, 8) and _QUALITIES[quality][1] == 3)
+    """As the simpler key signature has it: Db, but C#m. A diminished chord leads upwards."""
+    tones = _QUALITIES[quality]
+    is_sharp = root == 6 or 6 in tones or (root in (1, 8) and tones[1] == 3)
     return (_SHARPS if is_sharp else _FLATS)[root]
 
 

@@ -15,7 +15,7 @@ from surprise_live.model.harmony.sets import SHAPE_OF, SHAPES, transpose
 from surprise_live.model.kernels import Floats, copy
 from surprise_live.model.memory import compress
 from surprise_live.model.network import add_scaled
-from surprise_live.model.records import Record
+from surprise_live.model.records import Record, Records
 
 REACH = 30  # Semitones. Wider intervals count as this one.
 INTERVALS = 2 * REACH + 1
@@ -52,6 +52,7 @@ _A_STEP = np.array([0, 1, 1], np.float32)
 _AN_OCTAVE = np.array([0] * 12 + [1], np.float32)
 _NEARBY = np.array([0] + [0.25] * 4, np.float32)
 
+# Kernels that Python calls take an array of one: a bare record costs microseconds to pass.
 HEARING = np.dtype(
     [
         ("memory", recall.MEMORY),
@@ -93,8 +94,9 @@ def key_of(pitch: int) -> int:
 
 
 @kernel
-def hear(hearing: Record, pitch: int, time: float, velocity: int, joins: bool) -> None:
-    """Take a key going down, and leave its description in `hearing`."""
+def hear(hearings: Records, pitch: int, time: float, velocity: int, joins: bool) -> None:
+    """Take a key going down, and leave its description in `hearings[0]`."""
+    hearing: Record = hearings[0]
     memory, key = hearing.memory, key_of(pitch)
     is_first = memory.heard == 0
     if is_first:
@@ -126,8 +128,9 @@ def hear(hearing: Record, pitch: int, time: float, velocity: int, joins: bool) -
 
 
 @kernel
-def release(hearing: Record, pitch: int) -> None:
+def release(hearings: Records, pitch: int) -> None:
     """Take a key coming up. The network learns of it with the next key that goes down."""
+    hearing: Record = hearings[0]
     key = key_of(pitch)
     if hearing.held[key]:
         hearing.held[key], hearing.let_go[key] = 0, 1
@@ -136,15 +139,17 @@ def release(hearing: Record, pitch: int) -> None:
 
 
 @kernel
-def pedal(hearing: Record, down: bool) -> None:
+def pedal(hearings: Records, down: bool) -> None:
+    hearing: Record = hearings[0]
     hearing.is_pedalled = down
     if not down:
         hearing.pedalled[:] = 0
 
 
 @kernel
-def describe_next_chord(hearing: Record) -> None:
+def describe_next_chord(hearings: Records) -> None:
     """Gather the evidence about the next chord, taking the present one as complete."""
+    hearing: Record = hearings[0]
     for degree in range(12):
         pitch_class = (degree + hearing.anchor) % 12
         for row in range(CLASS_ROWS):

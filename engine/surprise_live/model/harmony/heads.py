@@ -17,7 +17,7 @@ from surprise_live.model.information import entropy
 from surprise_live.model.kernels import FLOOR, Floats, StackState, copy, softmax
 from surprise_live.model.matrix import Matrix, multiply_add, pack
 from surprise_live.model.network import add_scaled, check_shapes
-from surprise_live.model.records import Record
+from surprise_live.model.records import Record, Records
 
 Probabilities = NDArray[np.float64]
 _IMPOSSIBLE = -1e4
@@ -89,7 +89,8 @@ def arrange(arrays: Mapping[str, NDArray[Any]], *, int8: bool) -> tuple[KeyWeigh
 
 
 @kernel
-def embed(weights: KeyWeights, hearing: Record, scratch: NDArray[Any], inputs: Floats) -> None:
+def embed(weights: KeyWeights, hearings: Records, scratch: NDArray[Any], inputs: Floats) -> None:
+    hearing: Record = hearings[0]
     inputs[:] = 0
     for token in hearing.tokens:
         add_scaled(weights.tokens[token], np.float32(1), inputs)
@@ -98,9 +99,11 @@ def embed(weights: KeyWeights, hearing: Record, scratch: NDArray[Any], inputs: F
 
 @kernel
 def predict_key(
-    weights: KeyWeights, hearing: Record, readouts: Floats, work: Record, result: Probabilities
+    weights: KeyWeights, hearings: Records, readouts: Floats, works: Records, result: Probabilities
 ) -> tuple[float, float]:
     """From the LSTM's readout to `result`, of shape (2, 128). Returns each row's entropy."""
+    hearing: Record = hearings[0]
+    work: Record = works[0]
     work.key_logits[:] = _IMPOSSIBLE
     for question in range(2):
         readout = readouts[question * layout.KEY_READOUT :]
@@ -139,9 +142,9 @@ def predict_key(
 @kernel
 def predict_chord(
     weights: ChordWeights,
-    hearing: Record,
+    hearings: Records,
     cells: StackState,
-    work: Record,
+    works: Records,
     sets: Probabilities,
     harmonies: Probabilities,
 ) -> None:
@@ -149,6 +152,8 @@ def predict_chord(
 
     `features.describe_next_chord` comes first.
     """
+    hearing: Record = hearings[0]
+    work: Record = works[0]
     readout, logits, anchor = work.readout[:], work.by_degree[:], hearing.anchor
     copy(weights.readout_bias, readout)
     multiply_add(weights.readout, 0, cells.hidden[-1], cells.scratch, readout)

@@ -37,7 +37,7 @@ class HarmonyLstm(UsesKernels, HarmonyModel):
 
     def _specialise(self) -> None:
         # Called one by one: a kernel that called them all would take seconds more to compile.
-        hearing, work, cells = self._hearing[0], self._work[0], self._cells
+        hearing, work, cells = self._hearing, self._work, self._cells
         weights, keys, sets = self._key_weights, np.empty((2, PITCHES)), np.empty(SETS)
         self._hear = specialise(features.hear, hearing, 60, 0.0, 80, False)
         self._release = specialise(features.release, hearing, 60)
@@ -72,19 +72,19 @@ class HarmonyLstm(UsesKernels, HarmonyModel):
 
     def key_down(self, pitch: int, time: float, velocity: int, joins: bool) -> None:
         self.prepare()
-        weights, hearing, cells = self._key_weights, self._hearing[0], self._cells
+        weights, hearing, cells = self._key_weights, self._hearing, self._cells
         keys = np.empty((2, PITCHES))
         self._hear(hearing, pitch, time, velocity, joins)
         self._embed(weights, hearing, cells.scratch, self._inputs)
         self._step(self._stack, cells, self._inputs)
-        self._entropies = self._predict_key(weights, hearing, cells.readout, self._work[0], keys)
+        self._entropies = self._predict_key(weights, hearing, cells.readout, self._work, keys)
         self.probabilities, self._next_chord, self._prepared = read_only(keys), None, False
 
     def key_up(self, pitch: int, time: float) -> None:
-        self._release(self._hearing[0], pitch)
+        self._release(self._hearing, pitch)
 
     def pedal(self, down: bool, time: float) -> None:
-        self._pedal(self._hearing[0], down)
+        self._pedal(self._hearing, down)
 
     def prepare(self) -> None:
         if not self._prepared:
@@ -103,9 +103,9 @@ class HarmonyLstm(UsesKernels, HarmonyModel):
     def _expect_chord(self) -> tuple[Probabilities, Probabilities | None]:
         if self._next_chord is None:
             sets, harmonies = np.empty(SETS), np.empty(HARMONIES)
-            weights, hearing, cells = self._chord_weights, self._hearing[0], self._cells
+            weights, hearing, cells = self._chord_weights, self._hearing, self._cells
             self._describe_next_chord(hearing)
-            self._predict_chord(weights, hearing, cells, self._work[0], sets, harmonies)
+            self._predict_chord(weights, hearing, cells, self._work, sets, harmonies)
             self._next_chord = sets, read_only(harmonies)
         return self._next_chord
 

@@ -196,11 +196,11 @@ def _describe(steps: Records, hearings: Records, batch: Batch, lane: int) -> int
         if row == len(batch.tokens):
             return index
         if step.pitch == PEDAL:
-            features.pedal(hearing, step.velocity > 0)
+            features.pedal(hearings, step.velocity > 0)
         elif step.velocity == 0:
-            features.release(hearing, step.pitch)
+            features.release(hearings, step.pitch)
         else:
-            features.hear(hearing, step.pitch, step.time, step.velocity, step.joins)
+            features.hear(hearings, step.pitch, step.time, step.velocity, step.joins)
             at, question, anchor = (row, lane), int(step.next_joins), hearing.anchor
             batch.anchor[at], batch.question[at] = anchor, question
             copy(hearing.tokens, batch.tokens[at])
@@ -213,7 +213,7 @@ def _describe(steps: Records, hearings: Records, batch: Batch, lane: int) -> int
                 batch.next_key[at] = features.key_of(step.next_pitch)
             if step.next_set != UNKNOWN:
                 batch.next_set[at] = transpose(step.next_set, -anchor)
-                features.describe_next_chord(hearing)
+                features.describe_next_chord(hearings)
                 copy(hearing.recalled_sets, batch.recalled_sets[at])
                 _copy_rows(hearing.degree_evidence, batch.class_evidence[at])
                 _copy_rows(hearing.set_evidence, batch.set_evidence[at])
