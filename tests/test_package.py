@@ -30,4 +30,4 @@ def test_the_wheel_plays_outside_the_checkout_without_torch(tmp_path):
         text=True,
     )
     assert output.startswith(str(site))
-    assert output.count("bits") == 60
+    assert output.count("next: ") == 60

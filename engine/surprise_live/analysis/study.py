@@ -22,6 +22,7 @@ from surprise_live.signals.clocks import MOST_FRAME_RATE
 from surprise_live.take import Take
 
 DEFAULT_RATE = 10.0
+UNASKED = "drums", "echo or doubled note"  # Why keys are ignored, besides a filter that was set.
 _PARTS_NAMED = 4
 
 _Parts = dict[str | None, Counter[str | None]]  # For each voice, its melody notes by part.
@@ -115,7 +116,8 @@ class Study:
     ) -> Iterator[Record]:
         """One piece under each model, with the models' records for a row next to each other.
 
-        For rows of notes, `tally` gains the `keys` that were heard and the `notes` among them.
+        `tally` gains the keys that were ignored, by `UNASKED` cause, and for rows of notes the
+        `keys` that were heard and the `notes` among them.
         `is_chosen` says that the user picked the parts, and needs no warning of a mixture.
         """
         scorers = [scorer.for_take(take) for scorer in self.scorers]
@@ -152,6 +154,8 @@ class Study:
             take.warnings.add(
                 "no notes to score; check --track and the filters, or pass --keep-drums"
             )
+        if tally is not None:
+            tally.update({cause: hearing.ensemble.ignored[cause] for cause in UNASKED})
         if tally is not None and self.kind is NOTES:
             tally.update(keys=hearing.keys, notes=sum(each.total() for each in parts.values()))
         if warns_of_parts and not scorer.settings[Scoring].all_notes:

@@ -112,14 +112,22 @@ def analyze(
             failed |= bool(outcome.error)
             rolls += [outcome.roll] if outcome.roll else []
     sys.stdout.flush()
+    _account_for(tally)
+    if plot and rolls:
+        _draw(rolls, plot, len(sources))
+    return int(failed)
+
+
+def _account_for(tally: Counter[str]) -> None:
+    from surprise_live.analysis.study import UNASKED
+
+    for cause in filter(tally.get, UNASKED):
+        complain(f"ignored {tally[cause]:,}: {cause}")
     if accompaniment := tally["keys"] - tally["notes"]:
         complain(
             f"left out {accompaniment:,} of {tally['keys']:,} notes as accompaniment; "
             "--rows keys or --all-notes scores them all"
         )
-    if plot and rolls:
-        _draw(rolls, plot, len(sources))
-    return int(failed)
 
 
 def _check_plot(path: Path, overwrite: bool) -> None:
