@@ -24,7 +24,8 @@ def test_the_wrong_note_and_the_deceptive_chord_are_the_demos_biggest_surprises(
         c for c in read_log(tmp_path / "log", "chord") if demo.WRONG_PITCH not in c["pitches"]
     ]
     assert max(chords, key=lambda chord: chord["surprisal"])["name"] == "Ab"
-    assert "Ab4" in result.stdout.splitlines()[demo.WRONG_INDEX]
+    notes = [row for row in result.stdout.splitlines() if "next: " in row]
+    assert "Ab4" in notes[demo.WRONG_INDEX]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_stopping_leaves_the_log_complete(start, tmp_path, how):
     show.process.send_signal(how)
     assert show.process.wait() == 0
     assert log.read_text().endswith("}\n")
-    assert len(read_log(log, "note")) == show.stdout.count("bits")
+    assert len(read_log(log, "note")) == show.stdout.count("next: ")
     assert 2 * len(read_log(log, "note")) == len(read_log(log, "key"))
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from click import option
 
-from surprise_live import plugins
 from surprise_live.cli import learners, options
 from surprise_live.cli.console import complain, progress_bar, say
 from surprise_live.cli.learners import Learner
@@ -120,6 +119,8 @@ def _entrants(
 
 
 def _rows(entrants: Iterable[Learner]) -> str:
+    from surprise_live import plugins
+
     harmonic = plugins.installed("harmony_model")
     kinds = {"keys" if learner.name in harmonic else "notes" for learner in entrants}
     if len(kinds) > 1:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import click
 from click import option
 
-from surprise_live import plugins
 from surprise_live.cli import options
 from surprise_live.cli.console import complain, progress_bar
 from surprise_live.cli.plugin_options import CommandWithPlugins, names_of
@@ -73,6 +72,8 @@ class Learner:
 
     @classmethod
     def of_preset(cls, name: str, typed: dict[str, Any]) -> "Learner":
+        from surprise_live import plugins
+
         if name not in _preset_names():
             raise SurpriseError(f"there is no preset {name!r}; {suggest(name, _preset_names())}")
         if name in plugins.installed("preset"):
@@ -82,6 +83,7 @@ class Learner:
     @classmethod
     def adapting(cls, base: str, typed: dict[str, Any]) -> "Learner":
         """From what `--from` names."""
+        from surprise_live import plugins
         from surprise_live.model.loading import load_model_file
 
         adaptable = {
@@ -168,6 +170,8 @@ def read_files(
 
 
 def _preset_names() -> list[str]:
+    from surprise_live import plugins
+
     return sorted({*plugins.installed("preset"), *plugins.installed("trainer")})
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from click import option
 
-from surprise_live import plugins
 from surprise_live.cli import learners, options
 from surprise_live.cli.console import complain, progress_bar, say
 from surprise_live.cli.learners import Learner
@@ -49,6 +48,8 @@ def train(
     **typed: Any,
 ) -> None:
     """Train a model on files, folders and zips. The defaults shown are the lstm preset's."""
+    from surprise_live import plugins
+
     if str(out) in plugins.installed("predictor"):
         raise SurpriseError(f"--model {out} means a built-in model; write to {out}.safetensors")
     check_new(out, overwrite=overwrite)
