@@ -84,7 +84,8 @@ def test_stopping_leaves_the_log_complete(start, tmp_path, how):
     assert show.process.wait() == 0
     assert log.read_text().endswith("}\n")
     assert len(read_log(log, "note")) == show.stdout.count("next: ")
-    assert 2 * len(read_log(log, "note")) == len(read_log(log, "key"))
+    keys = read_log(log, "key")
+    assert 2 * sum(key["velocity"] == 0 for key in keys) == len(keys)
 
 
 def test_after_a_fast_file_the_clock_returns_to_real_time(start):
