@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmarks.browser import SCENES
+from benchmarks.browser import SCENES, record
+from surprise_live.demo import WRONG_PITCH
 from tests.page.shows import (
     SMALL,
     chord,
@@ -75,11 +76,18 @@ def test_the_engine_says_what_flashes(replay):
         62,
         97,
     ]
-    assert flashes(tune, chord(1.5, [43], "G", 2), signals(1.5, jolt=1)) == [43]
+    assert flashes(tune, chord(1, [43], "G", 20), signals(1.1, jolt=1)) == [62]
     assert flashes(chord(0, [48], "C", 20), chord(1, [44], "Ab", 3, jolt=0.5)) == ["Ab"]
     both = [tune, signals(3, jolt=1), chord(3, [44], "Ab", 0, jolt=1)]
     assert flashes(*both) == [97, "Ab"]
     assert flashes(*both, mode="off") == []
+
+
+def test_the_demo_flashes_at_its_deceptive_chord_and_its_wrong_note(replay):
+    page = replay(greeting(), seconds=0.1, **SMALL)
+    lit = page.evaluate(FLASHES, [record("demo", "--speed", 20), "safe"])
+    assert [pitch for pitch in lit if isinstance(pitch, int)] == [WRONG_PITCH]
+    assert next(name for name in lit if isinstance(name, str)) == "Ab"
 
 
 @pytest.mark.parametrize("scene", SCENES)

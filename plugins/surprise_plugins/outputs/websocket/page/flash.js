@@ -24,7 +24,7 @@ export class FlashLimiter {
   /** A flash, {at, strength}, or null if it is too soon for one. */
   allow(strength, at) {
     if (at - this.#last >= this.#gap) this.#last = at;
-    // While one is still rising, another is part of it: a key and its chord flash together.
+    // While one is still rising, another is part of it: a note and its chord flash together.
     return at - this.#last <= RISE_SECONDS ? { at, strength } : null;
   }
 }

@@ -200,15 +200,17 @@ export class Show {
     if (voice === this.lead) remember(this.melody, voice.lastNote);
   }
 
-  /** A jump in `jolt` flashes the key that caused it, and one in `chord_jolt` the chord. */
+  /** A jump in `jolt` flashes the note that caused it, and one in `chord_jolt` the chord. */
   #followJolts({ time, values }, at) {
     const { lead } = this;
+    // Signals can fall behind what is played, so the server's time says what they answer.
+    const cause = (history) => history.findLast((played) => played.time <= time);
     const jolt = jump(lead.signals.jolt, values.jolt);
-    const stroke = jolt && lead.keyBehind(time);
+    const stroke = jolt && cause(lead.melody)?.stroke;
     if (stroke) stroke.flash ??= this.#limiter.allow(jolt, at);
 
     const chordJolt = jump(lead.signals.chord_jolt, values.chord_jolt);
-    const chord = chordJolt && lead.chordBehind(time);
+    const chord = chordJolt && cause(lead.chords);
     if (chord && !chord.jolt) {
       Object.assign(chord, { jolt: chordJolt, flash: this.#limiter.allow(chordJolt, at) });
       remember(this.turns, chord);

@@ -5,7 +5,6 @@ import { clamp } from "./maths.js";
 import { keyOf, likeliest, PITCHES } from "./music.js";
 
 const MEMORY = 1024; // Entries in each history, however long or fast the show.
-const CAUSE_SECONDS = 0.15; // A signal answers what was played this recently, by the server's clock.
 
 /** A key, from going down to coming up. */
 class Stroke {
@@ -118,17 +117,6 @@ export class Voice {
     this.#latest.clear();
   }
 
-  /** The key that a signal at this time of the server's answers: the latest chord's hottest. */
-  keyBehind(time) {
-    const struck = [...this.#latest.values()].filter((stroke) => isCause(stroke.time, time));
-    const heat = (stroke) => Math.max(stroke.heat, stroke.note?.heat ?? 0);
-    return struck.sort((a, b) => heat(b) - heat(a))[0];
-  }
-
-  chordBehind(time) {
-    return this.chords.slice(-8).findLast((chord) => chord.time <= time);
-  }
-
   /** A note comes before its key, or just after it if it was in doubt. The first makes the stroke. */
   #strokeOf(message, at) {
     const { pitch, time } = message;
@@ -141,8 +129,6 @@ export class Voice {
     return this.#latest.get(pitch);
   }
 }
-
-const isCause = (played, signalled) => played <= signalled && signalled - played < CAUSE_SECONDS;
 
 export function remember(history, entry) {
   if (history.push(entry) > MEMORY) history.shift();
