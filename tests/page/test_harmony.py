@@ -86,8 +86,7 @@ def test_the_engine_says_what_flashes(replay):
 def test_the_demo_flashes_at_its_deceptive_chord_and_its_wrong_note(replay):
     page = replay(greeting(), seconds=0.1, **SMALL)
     lit = page.evaluate(FLASHES, [record("demo", "--speed", 20), "safe"])
-    assert [pitch for pitch in lit if isinstance(pitch, int)] == [WRONG_PITCH]
-    assert next(name for name in lit if isinstance(name, str)) == "Ab"
+    assert lit == [WRONG_PITCH, "Ab"]
 
 
 @pytest.mark.parametrize("scene", SCENES)

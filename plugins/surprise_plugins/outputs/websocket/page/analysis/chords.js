@@ -2,7 +2,7 @@
 
 import { css, EXPECTATION, faded, heatColour, SILVER_HALO, textColour } from "../colour.js";
 import { flashOf } from "../flash.js";
-import { smoothstep } from "../maths.js";
+import { clamp, smoothstep } from "../maths.js";
 import { chordName, percent } from "../music.js";
 import { evenly, withRoom } from "../surface.js";
 
@@ -11,17 +11,18 @@ const AQUA = css(EXPECTATION);
 const MOST_CHORDS = 120;
 const NO_CHORD = "N.C.";
 const PASSING_SECONDS = 1.5;
-const NAME_WIDTH = 44;
+const NAME_WIDTH = 56;
 const NEXT_WIDTH = 84;
 const COLUMN_WIDTH = 60;
 
 export function drawChords(surface, show, grid) {
   const { left, playhead, since, bottom, x } = grid;
-  const chords = show.recent(show.now - since, MOST_CHORDS, show.lead.chords);
+  const chords = show.recent(show.now - since + PASSING_SECONDS, MOST_CHORDS, show.lead.chords);
   const middle = bottom + CHORD_LANE / 2 + 3;
   chords.forEach((chord, index) => {
-    const length = x(chords[index + 1]?.at ?? show.now) - x(chord.at);
-    surface.box(x(chord.at), bottom + 2, Math.max(1, length - 1), 3, heatColour(chord.heat), 0.9);
+    const [from, to] = [Math.max(left, x(chord.at)), x(chords[index + 1]?.at ?? show.now)];
+    if (to < left) return;
+    surface.box(from, bottom + 2, Math.max(1, to - from - 1), 3, heatColour(chord.heat), 0.9);
     if (chord.jolt) drawColumn(surface, chord, show.now, grid);
   });
 
@@ -58,10 +59,11 @@ function named(chords) {
 }
 
 /** A surprising chord lights the roll from top to bottom, where a note lights only its own row. */
-function drawColumn(surface, chord, now, { playhead, top, bottom, x }) {
+function drawColumn(surface, chord, now, { left, playhead, top, bottom, x }) {
   const from = x(chord.at);
   const shades = [1, 0.3, 0].map((alpha) => faded(SILVER_HALO, alpha));
   const fade = evenly(surface.pen.createLinearGradient(from, 0, from + COLUMN_WIDTH, 0), shades);
   const light = 0.22 * chord.jolt * smoothstep(0, 0.4, now - chord.at) + 0.3 * flashOf(chord, now);
-  surface.box(from, top, Math.min(COLUMN_WIDTH, playhead - from), bottom - top, fade, light);
+  const [start, end] = [from, from + COLUMN_WIDTH].map((edge) => clamp(edge, left, playhead));
+  surface.box(start, top, end - start, bottom - top, fade, light);
 }
