@@ -37,22 +37,12 @@ _RATE, _DECAY, _AVERAGING = 4e-3, 0.05, 0.995
 
 
 class Trace(NamedTuple):
-    """What the tracker saw and did at each key."""
+    """What the tracker saw and believed at each key."""
 
     evidence: np.ndarray
     chances: np.ndarray
     asked: np.ndarray  # Whether the network was stepped. If not, the two above mean nothing.
     joins: np.ndarray
-    verdicts: np.ndarray
-    confidences: np.ndarray
-    doubts: np.ndarray
-
-    def kept(self) -> np.ndarray:
-        """Which keys were called melody, and not replaced."""
-        called = np.flatnonzero(self.verdicts != verdicts.ACCOMPANIMENT)
-        kept = self.verdicts != verdicts.ACCOMPANIMENT
-        kept[called[:-1]] = self.verdicts[called[1:]] != verdicts.REPLACEMENT
-        return kept
 
 
 class Module(nn.Module):
@@ -75,9 +65,10 @@ class Module(nn.Module):
         return ModelFile("melody tracker", arrays, details)
 
 
-def fit(module: Module, rounds: int, seed: int, tell: Callable[[float], None]) -> Module:
+def fit(rounds: int, seed: int, tell: Callable[[float], None]) -> Module:
     """`tell` is given each round's mean loss, in nats."""
-    random, material = np.random.default_rng(seed), Material()
+    torch.manual_seed(seed)
+    module, random, material = Module(), np.random.default_rng(seed), Material()
     # The running average plays the material: raw weights swing, and feed their swings back.
     average = AveragedModel(module, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGING))
     optimiser = torch.optim.AdamW(
@@ -105,7 +96,8 @@ def play(piece: Piece, network: Network) -> Trace:
     trace = Trace(
         np.empty((count, EVIDENCE), np.float32),
         np.empty((count, len(ANSWERS))),
-        *(np.empty(count, kind) for kind in (bool, bool, int, float, bool)),
+        np.empty(count, bool),
+        np.empty(count, bool),
     )
     states = np.zeros(1, verdicts.STATE), np.zeros(1, chords.CHORD)
     _play(*piece.timeline(), piece.notes, *states, network, trace)
@@ -149,8 +141,7 @@ def _play(times, kinds, values, notes, states, chord, network, trace):
         else:
             pitch, velocity = notes[value].pitch, notes[value].velocity
             joins = chords.strike(chord, pitch, time)
-            judged = verdicts.key_down(states, network, pitch, time, velocity, joins)
-            trace.verdicts[value], trace.confidences[value], trace.doubts[value] = judged
+            verdicts.key_down(states, network, pitch, time, velocity, joins)
             trace.asked[value] = state.texture.kind != rules.ONE_LINE
             trace.joins[value] = state.history.chord_size > 1
             for feature in range(EVIDENCE):

@@ -68,7 +68,8 @@ def read_piece(events: Iterable[Event]) -> Piece:
 
 def read_truth() -> dict[str, Piece]:
     """The test set, by name. Each name starts with `vienna4x22/` or `pop909/`."""
-    return {source.member: _read_labelled(source) for source in find_files([TRUTH])}
+    sources = [source for source in find_files([TRUTH]) if source.member.endswith(".mid")]
+    return {source.member: _read_labelled(source) for source in sources}
 
 
 def read_corpus(corpus: str, *, validation: bool) -> list[Piece]:

@@ -1,6 +1,5 @@
 """The melody tracker: decides at key-down, from the past alone, whether a note is melody."""
 
-import copy
 from collections.abc import Callable
 from enum import Enum
 from functools import cache
@@ -57,7 +56,8 @@ class Tracker:
         _compiled().pedal(self._state, down, time)
 
     def fork(self) -> Self:
-        twin = copy.copy(self)
+        twin = object.__new__(type(self))
+        twin.confidence, twin.is_in_doubt = self.confidence, self.is_in_doubt
         twin._state = copy_records(self._state)
         return twin
 

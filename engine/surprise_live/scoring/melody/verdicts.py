@@ -30,6 +30,7 @@ _LEAST_BELIEF = 0.4
 _CLEARANCE, _OF_LATE = 5, 8.0  # Semitones, and seconds.
 _LEAST_CHANCE = 0.03  # Below this, a key is not worth claiming only to be replaced.
 _DOUBT = 0.02  # The chance of a later melody key, from which a verdict is in doubt.
+_SURE = 0.8  # A key with less belief is in doubt too, since a later one could easily outbid it.
 
 STATE = np.dtype(
     [("history", HISTORY), ("texture", rules.TEXTURE), ("activity", ACTIVITY)], align=True
@@ -58,7 +59,8 @@ def key_down(
         by_now = 1 - chances[LATER_KEY]
         belief = min(chances[THIS_KEY] / by_now, 1.0)
         revise_chord(history, chances[EARLIER_KEY] / by_now)
-        is_in_doubt, is_likely = chances[LATER_KEY] > _DOUBT, chances[THIS_KEY] > _LEAST_CHANCE
+        is_likely = chances[THIS_KEY] > _LEAST_CHANCE
+        is_in_doubt = chances[LATER_KEY] > _DOUBT or belief < _SURE
         if texture.kind == rules.OPENING_CHORD:
             wins, is_in_doubt = pitch > history.melody, True
         elif is_contested:
