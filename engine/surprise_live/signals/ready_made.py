@@ -113,7 +113,11 @@ _HARMONY_STEPS = {
         "min(surprisal, class_surprisal)",
         "Bits on which both models agree: high for a wrong note, and low for a mere leap",
     ),
-    "_misfit_jolt": ("scale(_misfit * _misfit_gain, {misfit})", "Misfit, 0 to 1"),
+    "_scaled_misfit": (
+        "_misfit * sqrt(_misfit_gain)",
+        "Adapted only halfway, since its peaks vary less between styles than its size does",
+    ),
+    "_misfit_jolt": ("scale(_scaled_misfit, {misfit})", "Misfit, 0 to 1"),
     "_rarity": ("when(chord_accompaniment, chord_rarity)", "Of any chord but a lone melody note"),
     "_chord_bits": ("_rarity * _rarity_gain", "That rarity, on the player's scale"),
     "_chord_shock": ("_chord_trust * scale(_chord_bits, {chord_shock})", "0 for an ordinary chord"),
