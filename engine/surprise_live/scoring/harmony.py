@@ -1,5 +1,6 @@
 """Scores every key and every chord of one voice. It does no I/O and reads no clock."""
 
+import copy
 import math
 from typing import NamedTuple, Self
 
@@ -46,8 +47,7 @@ class Harmony:
         self._expectation = self._expect()
 
     def fork(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin = copy.copy(self)
         twin.model, twin._sounding = self.model.fork(), self._sounding.fork()
         twin._struck = self._struck.copy()
         return twin

@@ -1,5 +1,6 @@
 """The notes that a listener hears as one harmony: struck, held, pedalled or just arpeggiated."""
 
+import copy
 import math
 from typing import Self
 
@@ -23,8 +24,7 @@ class Sounding:
         self._lone_key: int | None = None  # The last chord's lowest, if it had only one class.
 
     def fork(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin = copy.copy(self)
         twin._starts, twin._releases = self._starts.copy(), self._releases.copy()
         twin._pedalled = self._pedalled.copy()
         return twin
