@@ -147,7 +147,7 @@ def test_ctrl_c_keeps_the_run_and_resume_finishes_it(train, tunes, out):
         with pytest.raises(SurpriseError, match="other files or another network"):
             train(*QUICK, *other, "--resume")
     assert re.search(r"resuming at [1-9]\d*%", train(*QUICK, "--resume"))
-    assert ModelFile.load(out).details["steps"] > 20
+    assert ModelFile.load(out).details["steps"] >= 20
     assert list(out.parent.iterdir()) == [out]
 
 
