@@ -75,6 +75,12 @@ def test_a_pitch_struck_again_under_the_pedal_or_while_held_is_a_new_note():
     assert [note.index for note in hear(ensemble(), events, Note)] == [0, 1, 2]
 
 
+def test_velocity_zero_is_a_release():
+    events = [NoteOn(0, 60, 80), NoteOn(1, 64, 90), NoteOn(2, 60, 0)]
+    keys = [(key.pitch, key.velocity) for key in hear(ensemble(), events, Key)]
+    assert keys == [(60, 80), (64, 90), (60, 0)]
+
+
 def test_mpe_channels_are_one_melody():
     events = [
         event

@@ -45,9 +45,9 @@ class Ensemble:
     def handle(self, event: Event) -> list[Message]:
         for voice in self.voices.values():
             voice.wait(event.arrival)
-        if isinstance(event, NoteOn):
+        if isinstance(event, NoteOn) and event.velocity:
             self._press(event)
-        elif isinstance(event, NoteOff):
+        elif isinstance(event, NoteOn | NoteOff):  # As in MIDI, velocity 0 is a release.
             for voice in self.voices.values():  # The rules may have changed since it went down.
                 voice.release(event)
         elif isinstance(event, Control):

@@ -1,6 +1,7 @@
 """The one way that this project compiles a function."""
 
 import hashlib
+import logging
 import re
 import sys
 from collections.abc import Callable
@@ -9,11 +10,29 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _OWN_IMPORT = re.compile(r"^from (surprise_[\w.]+) import (\([^)]*\)|[\w, ]*)", re.MULTILINE)
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """numba tells it of real compiling only, and not of loading from the cache."""
+
+    has_begun = False
+
+    def on_start(self, _event: object) -> None:
+        if not self.has_begun:
+            self.has_begun = True
+            logging.getLogger(__name__).info("compiling for this computer; later starts are quick")
+
+    def on_end(self, _event: object) -> None:
+        return
+
+
+event.register("numba:compile", _FirstCompilation())
 
 
 def kernel(function: Function) -> Function:

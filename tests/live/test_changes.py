@@ -1,6 +1,7 @@
 """Changing a show while it plays: by saving its file, by presets, and by a knob."""
 
 import json
+import re
 import signal
 import time
 
@@ -94,6 +95,7 @@ def test_a_saved_signal_takes_effect_and_all_that_did_not_change_keeps_its_memor
         ("silence = 3\nosc = [", "show.toml: Invalid value"),
         ("silence = 3\nsilense = 3", "unknown key 'silense'"),
         ("silence = 3\n[signal.a]\nformula = 'pich'", "signal a: there is no signal or channel"),
+        ("[signal.a]\nformula = 'pich'\n[preset.b]", "^signal a: there is no"),
         ("silence = 3\nmodel = 'absent'", "no model 'absent'"),
         ("silence = 3\nosc = 'nine'", "PORT or HOST:PORT"),
         ("silence = 3\n[preset.b]\nlisten = 'kee'", "preset.b: there is no listener named 'kee'"),
@@ -101,7 +103,7 @@ def test_a_saved_signal_takes_effect_and_all_that_did_not_change_keeps_its_memor
 )
 def test_a_broken_file_leaves_the_show_as_it_was_until_it_is_mended(rehearse, text, place):
     rehearsal = rehearse("silence = 5")
-    assert place in rehearsal.save(text).mistake
+    assert re.search(place, rehearsal.save(text).mistake)
     assert rehearsal.session.settings.silence == 5
     rehearsal.play([60])
     assert len(rehearsal.heard(Note)) == 1

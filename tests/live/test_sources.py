@@ -178,7 +178,7 @@ def test_any_datagram_is_read_or_refused(seed):
 
 
 def test_any_command_is_obeyed_or_refused(show):
-    client, obeyed = Client(show().session, "websocket#1"), 0
+    client, obeyed = Client(show().session, "websocket#1", [].append), 0
     for command in (b'{"type":"note","pitch":60,"velocity":9}', b'{"type":"preset","name":"a"}'):
         for mutant in mutations(command, 0):
             with contextlib.suppress(SurpriseError):

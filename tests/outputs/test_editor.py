@@ -281,7 +281,7 @@ def test_a_watcher_sees_no_settings(editing, config, monkeypatch):
     early = page.join()
     receive(early.socket, "hello")
     config.write_text('secret = "hush"')
-    page.next("status", lambda status: "secret" in str(status["problems"]))
+    page.next("setup", lambda setup: "secret" in str(setup["mistake"]))
     for watcher in (early, page.join()):
         watcher.send("editor")
         seen = [watcher.socket.recv(PATIENCE)]

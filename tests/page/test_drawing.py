@@ -172,7 +172,9 @@ def test_the_duet_gets_a_slider_and_notes_of_its_own(replay):
     page = replay(greeting())
     assert page.is_hidden("#target")
     key = {"type": "key", "time": 0, "pitch": 64, "velocity": 80, "voice": "duet"}
-    tell(page, [*greeting({"type": "duet", "surprise": 3.5, "playing": True}), (0, key)])
+    tell(
+        page, [*greeting({"type": "duet", "surprise": 3.5, "playing": True, "on": True}), (0, key)]
+    )
     assert page.text_content("#target-bits") == "3.5 bits, playing"
     assert count(pixels(page), DUET_GREEN) > 20
     page.fill("#target", "6")

@@ -1,5 +1,6 @@
 """What commands say to the user, all on standard error: standard output is for data."""
 
+import logging
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -17,6 +18,14 @@ def say(text: str) -> None:
 
 def complain(text: str) -> None:
     say(f"surprise-live: {text}")
+
+
+def say_when_compiling() -> None:
+    """On a terminal, explain the first start's wait. The kernels log it, once."""
+    if sys.stderr.isatty():
+        logger = logging.getLogger("surprise_live")
+        logger.addHandler(logging.StreamHandler())
+        logger.setLevel(logging.INFO)
 
 
 def progress_bar(*, hidden: bool = False) -> "Progress":

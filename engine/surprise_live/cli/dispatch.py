@@ -2,11 +2,12 @@
 
 import click
 
-from surprise_live.cli.console import complain
+from surprise_live.cli.console import complain, say_when_compiling
 from surprise_live.errors import SurpriseError, reason
 
 
 def run_command() -> int:
+    say_when_compiling()
     try:
         return commands()(prog_name="surprise-live", standalone_mode=False) or 0
     except click.UsageError as error:

@@ -194,10 +194,12 @@ class Show:
         """Load and check all that any preset needs, so that choosing one is quick and safe."""
         each = [preset.resolve() for preset in layers.each_preset()]
         layers.check_tables([name for settings in each for (_, name), _ in wanted(settings)])
-        for name, settings in zip(each[0][Presets].preset, each[1:], strict=True):
+        names = list(each[0][Presets].preset)
+        if names:  # First with none, so that no preset is blamed for a mistake above it.
+            _rehearse(each[0])
+        for name, settings in zip(names, each[1:], strict=True):
             try:
-                _warm_models(settings[Scoring])
-                SignalBank(settings)  # Never closed: a listener would save.
+                _rehearse(settings)
             except SurpriseError as error:
                 raise SurpriseError(f"preset.{name}: {error}") from error
         return each[1:]
@@ -254,6 +256,11 @@ class Show:
     def _speak(self) -> None:
         for notice in self.session.notices.take():
             self._say(notice)
+
+
+def _rehearse(settings: Settings) -> None:
+    _warm_models(settings[Scoring])
+    SignalBank(settings)  # Never closed: a listener would save.
 
 
 def _warm_models(scoring: Scoring) -> Models:

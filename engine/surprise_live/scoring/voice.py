@@ -78,7 +78,7 @@ class Voice:
         holders.add(wire)
         self._struck[key.pitch] = key
 
-    def release(self, key: NoteOff) -> None:
+    def release(self, key: NoteOff | NoteOn) -> None:
         holders, wire = self._holders.get(key.pitch, set()), (key.port, key.channel)
         if wire not in holders:
             return

@@ -38,7 +38,7 @@ class OscInput(Source):
     def __init__(self, host: Host) -> None:
         self._host = host
         self._closed = False
-        self._lost = 0
+        self._lost, self._refusal = 0, ""
         address, port = host.settings[Network].host, host.settings[OscInputSettings].osc_in
         self._is_local = is_loopback(address)
         self._socket = socket.socket(
@@ -119,8 +119,11 @@ class OscInput(Source):
                     host.turn(_PARAMETERS[address], x)
                 case _:
                     host.ignored["OSC that is not a documented message"] += 1
-        except SurpriseError as error:
-            host.report(str(error))
+        except SurpriseError as error:  # The sender's slip, and no lasting problem of the show's.
+            host.ignored["refused OSC command"] += 1
+            if str(error) != self._refusal:
+                self._refusal = str(error)
+                host.announce(self._refusal)
 
 
 def read_packet(packet: bytes) -> Iterator[tuple[str, list[Any]]]:

@@ -34,8 +34,8 @@ export class Readout {
     setText(find("key"), key?.name ?? "–");
     find("key").style.color = tint;
 
-    find("duet").hidden = !duet;
-    if (duet) this.#showDuet(duet);
+    find("duet").hidden = !duet?.on;
+    if (duet?.on) this.#showDuet(duet);
   }
 
   #showDuet(duet) {
