@@ -2,9 +2,12 @@
 
 from typing import Annotated, Any
 
+import numpy as np
 from msgspec import Meta, Struct
+from numpy.typing import NDArray
 
 PITCHES = 128
+SOUND_RATE = 44_100  # Samples a second, whatever the device or the file gave.
 DUET_VOICE = "duet"  # Its keys are sent like a player's, but never scored.
 PITCH_CLASS_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 
@@ -31,6 +34,7 @@ class NoteOn(_Event, tag="on"):
     channel: Channel = 1
     port: str = ""
     is_drum: bool = False  # Then `pitch` names a drum, and is no pitch.
+    confidence: Annotated[float, Meta(ge=0, le=1)] = 1.0  # Below 1 for a note found in sound.
 
 
 class NoteOff(_Event, tag="off"):
@@ -78,7 +82,19 @@ class Change(_Event, tag="change"):
     settings: dict[str, Any]
 
 
-Event = NoteOn | NoteOff | Control | Program | Unplug | Forget | Tempo | Change
+class Sound(_Event):
+    """A block of sound, whose `time` is that of its first sample. It is never recorded or sent.
+
+    It comes before the notes that are found in it, and follows on from its port's last block
+    unless its time says otherwise.
+    """
+
+    samples: NDArray[np.float32]  # Mono and finite, at SOUND_RATE; full scale is 1.
+    port: str = ""
+
+
+Recorded = NoteOn | NoteOff | Control | Program | Unplug | Forget | Tempo | Change
+Event = Recorded | Sound
 
 SUSTAIN = 64
 ALL_SOUND_OFF = 120

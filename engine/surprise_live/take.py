@@ -15,7 +15,7 @@ import msgspec
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError, require_package
-from surprise_live.events import Event, NoteOff, NoteOn, Unplug
+from surprise_live.events import Event, NoteOff, NoteOn, Recorded, Unplug
 from surprise_live.midi.decoder import without_drums
 from surprise_live.midi.reader import MidiFile
 from surprise_live.scoring import Scoring
@@ -35,7 +35,7 @@ FORMAT = RECORDING_MARK
 Tracks = str | int | Sequence[str | int] | None
 
 _LONGEST_SECONDS = 1e9
-_decode_event = msgspec.json.Decoder(Event).decode
+_decode_event = msgspec.json.Decoder(Recorded).decode
 
 
 class Header(msgspec.Struct):

@@ -104,6 +104,10 @@ class Scoring(Selection, frozen=True, kw_only=True):
         """The unnamed voice, and then the others."""
         return [None, *(rule.name for rule in self.voice)]
 
+    def voice_of_sound(self, port: str) -> str | None:
+        """Sound has no key, and counts as channel 1."""
+        return next((rule.name for rule in self.voice if rule.hears(port, 1)), None)
+
     def passes_over(self, key: NoteOn) -> str | None:
         """Why this key is not to be heard, if it is not."""
         if key.is_drum and not self.keep_drums:
