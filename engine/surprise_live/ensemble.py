@@ -78,6 +78,9 @@ class Ensemble:
             voice.end_chord(time)
         return self._collect()
 
+    def voice_of_sound(self, port: str) -> str | None:
+        return self._scoring.voice_of_sound(port)
+
     def prepare(self) -> None:
         for voice in self.voices.values():
             voice.engine.prepare()

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from surprise_live.analysis.outlook import Outlooks
 from surprise_live.ensemble import Ensemble
-from surprise_live.events import Change, Event
-from surprise_live.messages import Key, Message
+from surprise_live.events import Change, Event, Sound
+from surprise_live.messages import Key, Message, Pulse
 from surprise_live.signals.bank import SignalBank
 from surprise_live.sources.sheet import Place, Placed
 
@@ -26,6 +26,7 @@ class Hearing:
         self.time = 0.0  # Of the latest event.
         self.place: Place | None = None  # Likewise.
         self.keys = 0  # How many have gone down.
+        self.has_sound = False
         for voice in ensemble.voices.values():
             self._tell(voice.expectation)  # As at the start of a show.
 
@@ -80,7 +81,7 @@ class Hearing:
 
     def _batches(self, events: Iterable[Event], until: float) -> Iterator[list[Message]]:
         for event in events:
-            if event.arrival > until:
+            if handed_over(event) > until:
                 break
             yield from self._handle(event)
         yield self.ensemble.finish() if until == math.inf else self.ensemble.wait(until)
@@ -90,5 +91,16 @@ class Hearing:
         if isinstance(event, Change):
             yield self.ensemble.end_chords(event.time)  # While the old bank is listening.
             yield self._change(self, event)
+        elif isinstance(event, Sound):
+            self.has_sound = True
+            if self.bank and self.bank.hears_sound:
+                # Whatever is due must be read while the bank still has the frames of its time.
+                yield [*self.ensemble.wait(event.time), Pulse(event.time)]
+                self.bank.hear_sound(event, self.ensemble.voice_of_sound(event.port))
         else:
             yield self.ensemble.handle(event)
+
+
+def handed_over(event: Event) -> float:
+    """When to hear it. A block of sound cannot come too early, so it comes at its start."""
+    return event.time if isinstance(event, Sound) else event.arrival

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from surprise_live import limits
-from surprise_live.analysis.hearing import Hearing
+from surprise_live.analysis.hearing import Hearing, handed_over
 from surprise_live.analysis.outlook import Outlook
 from surprise_live.ensemble import Ensemble
 from surprise_live.errors import SurpriseError
-from surprise_live.events import Event
-from surprise_live.messages import Chord, Expectation, Key, Message, Note, Reset
+from surprise_live.events import SOUND_RATE, Event, Sound
+from surprise_live.messages import Chord, Expectation, Key, Message, Note, Pulse, Reset
 from surprise_live.plugins import Heard
 from surprise_live.signals.bank import comes_after
+from surprise_live.signals.sound import LATEST_NOTE
 from surprise_live.sources.sheet import Place
 
 Signals = dict[str, float] | None
@@ -72,6 +73,11 @@ def note_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[NoteRow
     latest: dict[str | None, NoteRow] = {}
     places: dict[tuple[str | None, int], Place | None] = {}  # For a note that follows its key.
     for message in messages:
+        if isinstance(message, Pulse):  # The sound is about to move on.
+            for waiting in latest.values():
+                if waiting.signals is None and waiting.note.time < message.time - LATEST_NOTE:
+                    waiting.signals = hearing.signals(waiting.note.time, waiting.note.voice)
+            continue
         assert isinstance(message, Heard)
         row = latest.get(message.voice)
         if row and hearing.bank and row.signals is None and comes_after(message, row.note.time):
@@ -146,7 +152,7 @@ def chord_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[ChordR
 
 
 def frame_rows(hearing: Hearing, events: Iterable[Event], rate: float) -> Iterator[FrameRow]:
-    """From time 0 to the last event. A frame has heard all that arrived up to and at its time."""
+    """From time 0 to the end. A frame has heard all that arrived up to and at its time."""
 
     def frame(time: float) -> Iterator[FrameRow]:
         hearing.wait(time)
@@ -155,15 +161,17 @@ def frame_rows(hearing: Hearing, events: Iterable[Event], rate: float) -> Iterat
 
     number, end = 0, -1.0
     for event in events:
-        end = event.arrival
+        due = handed_over(event)
+        end = max(end, due + len(event.samples) / SOUND_RATE if isinstance(event, Sound) else due)
         if end * rate > limits.FILE_FRAMES:
             raise SurpriseError(f"more than {limits.FILE_FRAMES:,} frames; lower --rate")
-        while number / rate < end:
+        while number / rate < due:
             yield from frame(number / rate)
             number += 1
         hearing.hear(event)
-    if number / rate == end:
-        yield from frame(end)
+    while number / rate <= end:
+        yield from frame(number / rate)
+        number += 1
 
 
 class _Held:

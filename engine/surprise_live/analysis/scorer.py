@@ -49,7 +49,7 @@ class Scorer:
             signals = bool(every_signal or wanted.listen or wanted.signal)
         self._every_signal = every_signal
         # It hears nothing and is never closed, so a listener that saves has nothing to save.
-        self.bank = self._widen(SignalBank(self.settings)) if signals else None
+        self.bank = self._widen(SignalBank(self.settings, sends_all=True)) if signals else None
         if signals:
             needs = dataclasses.replace(needs, melody=True, harmony=True, tracker=True)
         self.needs = needs

@@ -150,7 +150,7 @@ class Study:
                     record |= record["place"]._asdict()
                 yield {name: record.get(name) for name in columns}
 
-        if not hearing.keys:
+        if not (hearing.keys or (hearing.has_sound and self.rows == FRAMES)):
             take.warnings.add(
                 "no notes to score; check --track and the filters, or pass --keep-drums"
             )

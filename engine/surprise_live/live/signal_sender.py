@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from surprise_live.events import DUET_VOICE
+from surprise_live.events import DUET_VOICE, SOUND_RATE, Sound
 from surprise_live.live.hub import Step
 from surprise_live.live.session import Session
 from surprise_live.live.supervisor import SupervisedListener
 from surprise_live.mailbox import STALL_LOOKS, Worker
 from surprise_live.messages import Chord, Key, Message, Note, Reset, Signals
 from surprise_live.plugins import Heard
+from surprise_live.scoring import Scoring
 from surprise_live.settings import Settings
 from surprise_live.signals.bank import SignalBank, comes_after
 from surprise_live.signals.formula import LONGEST_HORIZON
@@ -36,7 +37,7 @@ class _Voice:
     alert_until: float = 0.0  # In real time.
 
 
-class SignalSender(Worker[Sequence[Heard] | Step]):
+class SignalSender(Worker[Sequence[Heard] | Sound | Step]):
     """To the Hub it is one more Outlet."""
 
     def __init__(self, session: Session) -> None:
@@ -61,6 +62,11 @@ class SignalSender(Worker[Sequence[Heard] | Step]):
         heard = [m for m in messages if isinstance(m, Heard) and m.voice != DUET_VOICE]
         if heard and self._session.settings[SignalSettings].signal_rate:
             self.post(heard, len(heard))
+
+    def hear_sound(self, sound: Sound) -> None:
+        """From any thread, and it never waits. The samples must not change afterwards."""
+        if self.bank.hears_sound and self._session.settings[SignalSettings].signal_rate:
+            self.post(sound)
 
     def run(self, step: Step) -> None:
         self.post(step)
@@ -98,19 +104,29 @@ class SignalSender(Worker[Sequence[Heard] | Step]):
         self._bank, self._rate = bank, rate
         self._period = 1 / rate if rate else math.inf
 
-    def _receive(self, item: Sequence[Heard] | Step) -> None:
+    def _receive(self, item: Sequence[Heard] | Sound | Step) -> None:
         if callable(item):
             item()
             return
         now = time.perf_counter()
-        for message in item:
-            if message.voice in self._voices:
-                self._hear(message, self._voices[message.voice], now)
-        for name in self._voices:
-            self._send_unread(name)
+        if isinstance(item, Sound):
+            self._hear_sound(item, now)
+        else:
+            for message in item:
+                if message.voice in self._voices:
+                    self._hear(message, self._voices[message.voice], now)
+            for name in self._voices:
+                self._send_unread(name)
         if self._period == math.inf:
             self._beat = now
         self._period = 1 / self._rate if self._rate else math.inf
+
+    def _hear_sound(self, sound: Sound, now: float) -> None:
+        name = self._session.settings[Scoring].voice_of_sound(sound.port)
+        if voice := self._voices.get(name):
+            self._bank.hear_sound(sound, name)
+            seconds = len(sound.samples) / SOUND_RATE  # It may have come early.
+            voice.is_watched, voice.alert_until = True, now + seconds + _ALERT_SECONDS
 
     def _hear(self, message: Heard, voice: _Voice, now: float) -> None:
         if voice.unread is not None and comes_after(message, voice.unread):

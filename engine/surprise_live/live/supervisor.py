@@ -2,21 +2,24 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from surprise_live.mailbox import LOOK_SECONDS, STALL_LOOKS, Mailbox, Worker
 from surprise_live.messages import Reset
-from surprise_live.plugins import Heard, Listener
+from surprise_live.plugins import SOUND_FRAME_RATE, Heard, Listener
 from surprise_live.signals.listeners import CheckedListener, ListenerError
 
 _PATIENCE = STALL_LOOKS * LOOK_SECONDS
 _FAIR_SECONDS = 0.01  # For one reading. Longer ones use up its patience; shorter ones restore it.
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5.0, 60.0
+_MOST_UNHEARD = 256  # Messages that wait for a listener which nothing reads.
 
-_Values = Mapping[str, float]
-_Answer = tuple[_Values | ListenerError | None, float]  # With the seconds that it took.
+_Answer = TypeVar("_Answer")
 
 
 class SupervisedListener(Listener):
@@ -31,6 +34,8 @@ class SupervisedListener(Listener):
         self.signals = self._listener.signals
         self._report = report
         self._unheard: list[Heard] = []
+        self._voice: str | None = None
+        self._time = 0.0  # Of the show, as far as the messages and the sound have told it.
         self._patience = _PATIENCE
         self._retry_at: float | None = None  # In show time, while it is set aside.
         self._retry_after = _FIRST_RETRY_SECONDS
@@ -39,30 +44,43 @@ class SupervisedListener(Listener):
         )
 
     def hear(self, message: Heard) -> None:
-        if self._retry_at is not None:
-            moment = getattr(message, "time", -math.inf)
-            if moment < self._retry_at or self._worker.is_busy:
-                return
-            self._retry_at, self._patience = None, _PATIENCE
-            self._unheard = [Reset(moment, "request", message.voice)]  # It has missed some.
-        self._unheard.append(message)  # They travel with the next reading: one wake-up less.
+        self._voice, self._time = message.voice, getattr(message, "time", self._time)
+        if self._is_back():
+            self._unheard.append(message)  # They travel with the next reading: one wake-up less.
+            if len(self._unheard) >= _MOST_UNHEARD:
+                self._ask(lambda: None)
 
-    def read(self, time: float) -> _Values:
+    def hear_sound(self, frames: NDArray[np.float32], names: Sequence[str]) -> NDArray[np.float64]:
+        seconds = len(frames) / SOUND_FRAME_RATE
+        self._time += seconds
+        question = partial(self._listener.hear_sound, frames, names)
+        values = self._ask(question, seconds) if self._is_back() else None
+        return np.full((len(frames), len(names)), np.nan) if values is None else values
+
+    def read(self, time: float) -> Mapping[str, float]:
         if self._retry_at is not None:
             return {}
-        return self._ask(partial(self._listener.read, time), time) or {}
+        self._time = time
+        return self._ask(partial(self._listener.read, time)) or {}
 
     def close(self) -> None:
         if self._retry_at is None:
-            self._ask(self._listener.close, math.inf)
+            self._ask(self._listener.close)
         self._worker.stop()
 
-    def _ask(self, question: Callable[[], _Values | None], moment: float) -> _Values | None:
+    def _is_back(self) -> bool:
+        """Whether it is to hear what comes now. If it was set aside, it may be tried again."""
+        if self._retry_at is not None and self._time >= self._retry_at and not self._worker.is_busy:
+            self._retry_at, self._patience = None, _PATIENCE
+            self._unheard = [Reset(self._time, "request", self._voice)]  # It has missed some.
+        return self._retry_at is None
+
+    def _ask(self, question: Callable[[], _Answer], fair: float = _FAIR_SECONDS) -> _Answer | None:
         messages, self._unheard = self._unheard, []
-        answers: Mailbox[_Answer] = Mailbox()
+        answers: Mailbox[tuple[_Answer | ListenerError, float]] = Mailbox()
         self._worker.post(partial(self._answer, messages, question, answers))
-        allowed = self._patience + _FAIR_SECONDS * (1 + len(messages))
-        answer: _Values | ListenerError | None = ListenerError(self._listener.name, "is too slow")
+        allowed = self._patience + fair + _FAIR_SECONDS * len(messages)
+        answer: _Answer | ListenerError = ListenerError(self._listener.name, "is too slow")
         # The wait is counted in looks, so that a suspended process does not blame the listener.
         for looks in range(1, math.ceil(allowed / LOOK_SECONDS) + 1):
             if reply := answers.take(LOOK_SECONDS):
@@ -71,15 +89,18 @@ class SupervisedListener(Listener):
                 break
         if not isinstance(answer, ListenerError):
             return answer
-        self._retry_at = moment + self._retry_after
+        self._retry_at = self._time + self._retry_after
         self._retry_after = min(2 * self._retry_after, _LONGEST_RETRY_SECONDS)
         self._report(f"{answer.fault}; it is set aside and the rest carry on")
         return None
 
     def _answer(
-        self, messages: list[Heard], question: Callable[[], _Values | None], to: Mailbox[_Answer]
+        self,
+        messages: list[Heard],
+        question: Callable[[], _Answer],
+        to: Mailbox[tuple[_Answer | ListenerError, float]],
     ) -> None:
-        """Timed on its own thread: a slow wake-up is not its fault."""
+        """With the seconds that it took on its own thread: a slow wake-up is not its fault."""
         started = time.perf_counter()
         try:
             for message in messages:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.errors import SurpriseError, reason, suggest
-from surprise_live.events import Event
+from surprise_live.events import SOUND_RATE, Event
 from surprise_live.messages import Chord, Expectation, Key, Message, Note, Pedal, Reset
 from surprise_live.plugins.editing import Editing
 from surprise_live.settings import Settings
@@ -66,7 +66,10 @@ class Predictor(Protocol):
         """Do, while there is time, any work that does not depend on the next note."""
 
 
-Clock = Literal["notes", "chords", "keys", "frames"]
+Clock = Literal["notes", "chords", "keys", "frames", "sound"]
+
+HOP = 256  # The samples in a frame of sound.
+SOUND_FRAME_RATE = SOUND_RATE / HOP
 
 
 class SignalSpec(NamedTuple):
@@ -80,13 +83,14 @@ class SignalSpec(NamedTuple):
     clock: Clock = "notes"  # What renews it, and so when a temporal request samples it.
     frame_rate: float = 50.0  # Frames a second, if that is its clock.
     derived: str = ""  # A formula from which the show works it out. `read` then leaves it out.
+    is_sent: bool = True  # If not, a show works it out only if something asks for it.
 
 
 Heard = Note | Expectation | Key | Chord | Pedal | Reset
 
 
 class Listener(Protocol):
-    """Turns one voice's playing into named signals. Subclass it to inherit the optional method.
+    """Turns one voice's playing into named signals. Subclass it to inherit the optional methods.
 
     It is called off the note path, by one thread at a time, and reads no clock. Its entry point, in
     `surprise_live.listeners`, is called once for each voice, with its `[plugin.NAME]` table.
@@ -105,6 +109,15 @@ class Listener(Protocol):
 
         A value that is not known yet is left out. Reading must not change any later value.
         """
+
+    def hear_sound(self, frames: NDArray[np.float32], names: Sequence[str]) -> NDArray[np.float64]:
+        """Take the next frames of sound, (frames, HOP), and give their values, (frames, names).
+
+        Only a listener with signals on the `sound` clock is called, and `names` are those of them
+        that are in use. NaN is unknown. A row must depend neither on later frames, nor on how the
+        frames were grouped, nor on the other names. Do not write into `frames`.
+        """
+        return np.full((len(frames), len(names)), np.nan)
 
     def close(self) -> None:
         """The show, or the file, is over."""

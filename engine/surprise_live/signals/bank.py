@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple, Self
 
+from surprise_live.events import Sound
 from surprise_live.messages import Expectation, Key, Message, Pedal, SignalInfo
 from surprise_live.plugins import Heard, Listener
 from surprise_live.scoring import Scoring
@@ -26,6 +27,7 @@ class _Basis(NamedTuple):
     tables: Mapping[str, _Table]  # Of each listener.
     voices: list[str | None]
     mapped: list[str]
+    asked: list[str]
     fixed_scales: bool
 
 
@@ -33,11 +35,14 @@ class SignalBank:
     """Like the Engine, it does no I/O and reads no clock. Use it from one thread at a time.
 
     A listener that fails raises SurpriseError. A show, which must go on, passes a `start` that
-    makes listeners which cannot fail.
+    makes listeners which cannot fail. With `sends_all`, it reads even those of the listeners'
+    signals that a show sends only on request.
     """
 
-    def __init__(self, settings: Settings, start: Start = CheckedListener) -> None:
-        self._start = start
+    def __init__(
+        self, settings: Settings, start: Start = CheckedListener, *, sends_all: bool = False
+    ) -> None:
+        self._start, self._sends_all = start, sends_all
         self._build(settings, lambda voice, name, table: None)
 
     def fresh(self) -> Self:
@@ -82,6 +87,10 @@ class SignalBank:
         if isinstance(message, Heard):
             self.graphs[message.voice].hear(message)
 
+    def hear_sound(self, sound: Sound, voice: str | None = None) -> None:
+        """It may come early: a reading sees only the frames that had ended by its time."""
+        self.graphs[voice].hear_sound(sound)
+
     def read(self, time: float, voice: str | None = None) -> dict[str, float]:
         """The known signals at `time`. It changes no later value.
 
@@ -99,7 +108,10 @@ class SignalBank:
         self._basis = basis = _basis(settings)
         listeners = self._listeners(reuse)
         declared = {name: listener.signals for name, listener in listeners[None].items()}
-        self.plan = Plan(basis.signals, declared, basis.mapped, fixed_scales=basis.fixed_scales)
+        asked = [*basis.asked, "*"] if self._sends_all else basis.asked
+        self.plan = Plan(
+            basis.signals, declared, basis.mapped, asked=asked, fixed_scales=basis.fixed_scales
+        )
         self.names = self.plan.published
         self._connect(Schedule(self.plan, self.names), listeners)
 
@@ -119,7 +131,7 @@ class SignalBank:
     def _connect(
         self, schedule: Schedule, listeners: Mapping[str | None, Mapping[str, Listener]]
     ) -> None:
-        self._schedule = schedule
+        self._schedule, self.hears_sound = schedule, bool(schedule.sound.channels)
         self.graphs = {voice: Graph(schedule, own) for voice, own in listeners.items()}
 
 
@@ -135,4 +147,4 @@ def _basis(settings: Settings) -> _Basis:
     tables = {name: settings.plugin.get(name, {}) for name in section.listen}
     mapped = [reader.signal for reader in settings.readers()]
     voices = settings[Scoring].voice_names()
-    return _Basis(section.signal, tables, voices, mapped, section.fixed_scales)
+    return _Basis(section.signal, tables, voices, mapped, section.send_signal, section.fixed_scales)

@@ -6,7 +6,13 @@ from collections.abc import Iterable
 from surprise_live.plugins import Clock
 
 # Slowest first, each with what one tick is called.
-CLOCKS: dict[Clock, str] = {"notes": "note", "chords": "chord", "keys": "key", "frames": "frame"}
+CLOCKS: dict[Clock, str] = {
+    "notes": "note",
+    "chords": "chord",
+    "keys": "key",
+    "frames": "frame",
+    "sound": "sound frame",
+}
 
 MOST_FRAME_RATE = 1000.0
 LATEST_EVENT = 0.1  # Seconds by which a message may be older than a reading that came before it.
@@ -22,7 +28,7 @@ def slowest(clocks: Iterable[Clock | None]) -> Clock | None:
 
 
 class Frames:
-    """Ticks at each multiple of 1 / `rate` seconds, from the first message on.
+    """Ticks at each multiple of 1 / `rate` seconds, from the first message or sound on.
 
     Which frames come before a message depends on the messages alone: a reading takes only those
     that no late event can precede. They pause once nothing has been heard for `patience` seconds.
@@ -31,14 +37,22 @@ class Frames:
     def __init__(self, rate: float, patience: float) -> None:
         self._rate, self._patience = rate, patience
         self._next = 0
-        self._heard = -math.inf
+        self._heard = -math.inf  # The latest message's time.
+        self._roused = -math.inf  # The same, or the latest sound's.
 
     def before_message(self, time: float) -> range:
         """The numbers of the frames that are due before a message of this time."""
         due = self._take(time)
         self._heard = max(self._heard, time)
+        self._roused = max(self._roused, time)
         self._next = max(self._next, math.ceil(time * self._rate))
         return due
+
+    def rouse(self, time: float) -> None:
+        """Sound keeps the frames going, though it makes none due: late notes follow it."""
+        if time > self._roused + self._patience:
+            self._next = max(self._next, math.ceil(time * self._rate))
+        self._roused = max(self._roused, time)
 
     def before_reading(self, time: float) -> range:
         return self._take(self.reach(time))
@@ -48,8 +62,8 @@ class Frames:
         return max(self._heard, time - LATEST_EVENT)
 
     def _take(self, time: float) -> range:
-        if self._heard == -math.inf:
+        if self._roused == -math.inf:
             return range(0)
-        due = range(self._next, math.ceil(min(time, self._heard + self._patience) * self._rate))
+        due = range(self._next, math.ceil(min(time, self._roused + self._patience) * self._rate))
         self._next += len(due)
         return due

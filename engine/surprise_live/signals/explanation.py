@@ -6,6 +6,7 @@ from math import isnan
 
 from surprise_live.events import pitch_name
 from surprise_live.messages import Note
+from surprise_live.plugins import SOUND_FRAME_RATE
 from surprise_live.settings import Reader
 from surprise_live.signals.plan import Plan
 
@@ -57,7 +58,9 @@ def _tree(
         yield f"{heading}  (above)"
         return
     shown.add(name)
-    clock = f"{plan.frame_rate:g} frames a second" if node.clock == "frames" else node.clock
+    rate = {"frames": plan.frame_rate, "sound": SOUND_FRAME_RATE}.get(node.clock or "")
+    frames = "frames of sound" if node.clock == "sound" else "frames"
+    clock = f"{rate:g} {frames} a second" if rate else node.clock
     kind = f"{node.kind}, on {clock}" if clock else node.kind
     yield f"{heading}  ({kind}) {node.about}".rstrip()
     if node.formula and not node.request:

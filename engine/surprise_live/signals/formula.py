@@ -132,11 +132,12 @@ def _function(name: str, arguments: list[ast.expr]) -> Calculation:
 
 
 def _clock(operator: str, node: ast.expr) -> Clock:
-    for clock in CLOCKS:
+    choices = [clock for clock in CLOCKS if clock != "sound"]  # Only its input can choose that.
+    for clock in choices:
         if isinstance(node, ast.Name) and node.id == clock:
             return clock
     raise SurpriseError(
-        f"the third argument of {operator} is its clock; write one of {', '.join(CLOCKS)}"
+        f"the third argument of {operator} is its clock; write one of {', '.join(choices)}"
     )
 
 

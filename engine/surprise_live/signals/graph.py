@@ -3,14 +3,16 @@
 import math
 from collections.abc import Mapping
 
+from surprise_live.events import Sound
 from surprise_live.messages import Chord, Expectation, Key, Note, Reset
 from surprise_live.plugins import Clock, Heard, Listener
 from surprise_live.signals.channels import Channels
 from surprise_live.signals.clocks import CLOCKS, Frames
 from surprise_live.signals.formula import LONGEST_HORIZON
 from surprise_live.signals.functions import UNKNOWN
-from surprise_live.signals.operators import OPERATORS, WINDOW_SAMPLES, Operator
+from surprise_live.signals.operators import Operator
 from surprise_live.signals.schedule import Clocks, Schedule
+from surprise_live.signals.sound import LATEST_NOTE, SoundFrames
 from surprise_live.signals.tables import LARGEST
 
 
@@ -37,11 +39,14 @@ class Graph:
         self._frames = None
         if "frames" in schedule.requests:
             self._frames = Frames(schedule.plan.frame_rate, LONGEST_HORIZON)
+        self._sound = SoundFrames(schedule, listeners) if schedule.sound.channels else None
         self._undated: Expectation | None = None
         self._latest = -math.inf  # Of any message. One that was detected late is older.
         self._forget()
 
     def hear(self, message: Heard) -> None:
+        if self._sound:
+            self._sound.catch_up()  # So that listeners get sound and messages in their order.
         if self._frames and isinstance(message, Expectation) and not self._awaits_expectation:
             self._undated = (
                 message  # The key that caused it follows, and says between which frames.
@@ -77,6 +82,19 @@ class Graph:
                 self._tick("chords", message.complete)
             case Reset():
                 self._forget()
+                if self._sound and message.cause == "request":  # Sound goes on between notes.
+                    self._sound.forget()
+
+    def hear_sound(self, sound: Sound) -> None:
+        if not self._sound:
+            return
+        past = sound.time - LATEST_NOTE  # What is due before this needs frames that will now go.
+        if self._due and self._due_time < past:
+            self._evaluate(self._due_time, is_reading=False)
+        if self._frames:
+            self._tick_frames(self._frames.before_reading(past))
+            self._frames.rouse(sound.time)
+        self._sound.hear(sound)
 
     def values(self, time: float) -> dict[str, float]:
         """What the schedule names, with whatever it took to find them. NaN is unknown."""
@@ -93,6 +111,8 @@ class Graph:
             old._evaluate(old._due_time, is_reading=False)
         self._channels, self._ticked, self._kept = old._channels, old._ticked, old._kept
         self._awaits_expectation, self._latest = old._awaits_expectation, old._latest
+        if self._sound and old._sound:
+            self._sound.take_over(old._sound)
         plan, old_plan = self._schedule.plan, old._schedule.plan
         if self._frames and old._frames and plan.frame_rate == old_plan.frame_rate:
             self._frames = old._frames
@@ -134,6 +154,8 @@ class Graph:
         work = self._schedule.work(due, deferred, is_reading)
         values = self._channels.read(time)
         values.update(self._unheard)
+        if self._sound:
+            values.update(self._sound.read(time))
         for name in work.listeners:
             values.update(self.listeners[name].read(max(time, self._latest)))
         ticked = self._ticked
@@ -157,15 +179,9 @@ class Graph:
         self._due, self._due_time = (), UNKNOWN
         self._ticked = dict.fromkeys(CLOCKS, -math.inf)
         self._kept = self._ticked.copy()  # Likewise, of the ticks that cannot be replaced.
-        plan = self._schedule.plan
         self._operators = {}
-        for clock, names in self._schedule.requests.items():
-            for name in names:
-                request = plan.nodes[name].request
-                assert request
-                frames = math.ceil(request.horizon * plan.frame_rate) + 1
-                capacity = frames if clock == "frames" else WINDOW_SAMPLES
-                self._operators[name] = OPERATORS[request.operator][0](request.horizon, capacity)
+        for clock in self._schedule.requests:
+            self._operators |= self._schedule.operators(clock)
 
 
 def _time_of(message: Heard) -> float | None:

@@ -1,8 +1,11 @@
 """Starts listener plugins, and holds each to its promises."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from surprise_live import plugins
 from surprise_live.errors import SurpriseError, reason
@@ -33,7 +36,11 @@ class CheckedListener(Listener):
                 raise ListenerError(
                     name, f"gives {signal} a frame rate outside 0 to {MOST_FRAME_RATE:,g}"
                 )
-        self._given = {signal for signal, spec in self.signals.items() if not spec.derived}
+        self._given = {
+            signal
+            for signal, spec in self.signals.items()
+            if not spec.derived and spec.clock != "sound"
+        }
 
     def hear(self, message: Heard) -> None:
         try:
@@ -50,6 +57,15 @@ class CheckedListener(Listener):
             }
         except Exception as error:
             raise self._failure(error) from error
+
+    def hear_sound(self, frames: NDArray[np.float32], names: Sequence[str]) -> NDArray[np.float64]:
+        try:
+            values = np.asarray(self._listener.hear_sound(frames, names), np.float64)
+        except Exception as error:
+            raise self._failure(error) from error
+        if values.shape != (len(frames), len(names)):
+            raise ListenerError(self.name, "does not give each frame of sound a row of values")
+        return np.where(np.abs(values) <= LARGEST, values, np.nan)
 
     def close(self) -> None:
         try:

@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal, NamedTuple
 
@@ -37,8 +38,9 @@ class Plan:
     """What every voice works out. It holds no state, so they share it.
 
     `signals` are the show's own, `listeners` gives each listener's name and what it declares, and
-    `mapped` names what the mappings read. A listener's formula replaces a ready-made one of the
-    same name, and the show's own replaces both.
+    `mapped` names what the mappings read. `asked` has patterns for the listeners' signals that are
+    sent only on request. A listener's formula replaces a ready-made one of the same name, and the
+    show's own replaces both.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Plan:
         listeners: Mapping[str, Mapping[str, SignalSpec]],
         mapped: Sequence[str] = (),
         *,
+        asked: Sequence[str] = (),
         fixed_scales: bool = False,
     ) -> None:
         if len(signals) > MOST_SIGNALS:
@@ -59,6 +62,8 @@ class Plan:
         brought: dict[str, SignalTable] = {}
         for listener, declared in listeners.items():
             brought |= self._add_listener(listener, declared)
+        specs = {name: spec for each in listeners.values() for name, spec in each.items()}
+        unsent = UNSENT | {n for n, spec in specs.items() if not (spec.is_sent or n in signals)}
         signals = {**ready_made(fixed_scales=fixed_scales), **brought, **signals}
         for name, table in signals.items():
             self._define(name, table)
@@ -69,13 +74,14 @@ class Plan:
             if self.nodes[name].request:
                 raise SurpriseError(f"mapping: {name} is a formula; define it as a signal")
 
-        specs = {name: spec for each in listeners.values() for name, spec in each.items()}
         rates = [spec.frame_rate for spec in specs.values() if spec.clock == "frames"]
         self.frame_rate = max(rates, default=SignalSpec("").frame_rate)
         self.labels = [name for name, spec in specs.items() if spec.is_label]
-        self.heard = [name for name, node in self.nodes.items() if node.listener]
-        sent = [name for name in signals if not name.startswith("_") and name not in UNSENT]
-        self.published = list(dict.fromkeys([*sent, *self.heard, *mapped]))
+        heard = [name for name, node in self.nodes.items() if node.listener]
+        self.heard = [name for name in heard if specs[name].clock != "sound"]  # Through `read`.
+        offered = [*(name for name in signals if not name.startswith("_")), *heard]
+        unsent -= {name for pattern in asked for name in self._matches(pattern, offered)} - UNSENT
+        self.published = list(dict.fromkeys([*(n for n in offered if n not in unsent), *mapped]))
         self.nodes = {name: self.nodes[name] for name in self._order()}
         for name in self.nodes:
             self._set_clock(name)
@@ -127,6 +133,14 @@ class Plan:
                 )
         return formulas
 
+    def _matches(self, pattern: str, offered: Sequence[str]) -> list[str]:
+        names = [name for name in offered if fnmatchcase(name, pattern)]
+        if not names and pattern in self.nodes:
+            raise SurpriseError(f"send_signal: {pattern} is no listener's; define a signal for it")
+        if not names:
+            raise SurpriseError(f"send_signal: {self.unknown(pattern)}")
+        return names
+
     def _claim(self, name: str, owner: str, remedy: str) -> None:
         if name in self.nodes:
             raise SurpriseError(f"{owner}: there is already a channel named {name!r}; {remedy}")
@@ -160,7 +174,9 @@ class Plan:
         node = self.nodes[name]
         clock = node.clock or slowest(self.nodes[source].clock for source in node.inputs)
         if request := node.request:
-            clock = request.clock or clock or "notes"
+            if (request.clock, clock) != ("frames", "sound"):  # Sound has frames of its own.
+                clock = request.clock or clock or "notes"
+            assert clock
             about = OPERATORS[request.operator][1].format(request.horizon, CLOCKS[clock])
             node = node._replace(about=about)
         self.nodes[name] = node._replace(clock=clock)

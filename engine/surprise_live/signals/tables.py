@@ -23,6 +23,10 @@ class SignalTable(Table, kw_only=True):
 
 class SignalSettings(Section, frozen=True, kw_only=True):
     listen: Annotated[list[str], about("Add a listener's signals", "NAME")] = []
+    send_signal: Annotated[
+        list[str],
+        about("Also send these of a listener's signals; * stands for any letters", "NAME"),
+    ] = []
     signal_rate: Annotated[
         float,
         Meta(ge=0, le=1000),
