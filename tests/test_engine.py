@@ -91,7 +91,7 @@ def test_reset_gives_a_new_engine(engine):
 
 @pytest.mark.parametrize(
     ("options", "rest", "forgets"),
-    [({}, 9.5, False), ({}, 10.5, True), ({"silence": 2}, 3, True), ({"silence": 0}, 999, False)],
+    [({}, 59.5, False), ({}, 60.5, True), ({"silence": 2}, 3, True), ({"silence": 0}, 999, False)],
 )
 def test_silence_resets(options, rest, forgets):
     engine = Engine(**options)
@@ -103,8 +103,8 @@ def test_silence_resets(options, rest, forgets):
 
 def test_a_long_held_note_is_not_silence(engine):
     engine.note_on(60, time=0)
-    engine.note_off(60, time=30)
-    assert engine.note_on(62, time=30.1).position == 1
+    engine.note_off(60, time=90)
+    assert engine.note_on(62, time=90.1).position == 1
 
 
 @pytest.mark.parametrize("between", [lambda engine: None, Engine.prepare, lambda e: e.expectation])
@@ -181,6 +181,7 @@ def test_the_conformance_check_catches_a_fork_that_shares_state():
 @pytest.mark.parametrize("release", [13.99, 14.01])
 @pytest.mark.parametrize("opening", [SCALE[:6], []])
 def test_a_chord_held_for_eleven_seconds_is_not_silence(engine, opening, release):
+    engine.silence = 10
     play(engine, opening)
     for pitch in (48, 55, 72):
         engine.note_on(pitch, time=3)
@@ -192,7 +193,7 @@ def test_a_chord_held_for_eleven_seconds_is_not_silence(engine, opening, release
 def test_keys_that_are_never_released_do_not_put_off_the_reset(engine):
     for time, pitch in enumerate(SCALE):
         engine.note_on(pitch, time)
-    assert engine.note_on(60, time=30).position == 0
+    assert engine.note_on(60, time=80).position == 0
 
 
 def test_a_fork_cannot_write_into_its_parent_s_expectation(engine):

@@ -231,6 +231,6 @@ def _performance() -> Iterator[Event]:
     yield from (NoteOn(5.2 + 0.005 * index, pitch, 80) for index, pitch in enumerate(chord))
     yield from (NoteOff(6.0, pitch) for pitch in chord)
     yield Control(6.5, SUSTAIN, 0)
-    yield NoteOn(20.0, 60, 1)  # After a silence.
-    yield Forget(21.0)
-    yield NoteOn(22.0, 62, 127)
+    yield NoteOn(80.0, 60, 1)  # After a silence.
+    yield Forget(81.0)
+    yield NoteOn(82.0, 62, 127)

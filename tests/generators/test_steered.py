@@ -132,7 +132,7 @@ def test_variations_keep_the_rhythm_and_stray_further_for_more_bits(ode):
 def test_a_silence_inside_a_theme_is_planned_for():
     events = [
         event
-        for time, pitch in [(0, 60), (0.5, 64), (20, 67), (20.5, 65)]
+        for time, pitch in [(0, 60), (0.5, 64), (70, 67), (70.5, 65)]
         for event in (NoteOn(time, pitch, 80), NoteOff(time + 0.4, pitch))
     ]
     prompt = Prompt(events, load_predictor("lstm"))

@@ -38,7 +38,7 @@ def test_a_file_played_live_scores_as_analyze_does_and_a_shorter_one_the_same_so
     rng = random.Random(0)
     notes = line([rng.randint(60, 72) for _ in range(40)])
     notes += [(48, on + 0.01, off) for _, on, off in notes[::4]]
-    notes += [(pitch, 30 + on, 30 + off) for pitch, on, off in line(SCALE)]
+    notes += [(pitch, 80 + on, 80 + off) for pitch, on, off in line(SCALE)]
     song, log = write_midi(tmp_path / "song.mid", notes), tmp_path / "log"
     assert run("play", song, "--speed", 100, "--port", 0, "--jsonl", log).returncode == 0
     whole = values(analyze(song))

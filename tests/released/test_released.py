@@ -59,6 +59,15 @@ def test_a_recording_keeps_its_voices_filters_and_resets():
     assert_as_released(analyze(FILES / "take.jsonl"), "recording")
 
 
+def test_a_recording_keeps_its_reset_after_ten_seconds(tmp_path):
+    header, *events = (FILES / "take.jsonl").read_text("utf-8").splitlines()
+    late = '{"type":"on","time":15.0,"pitch":64,"velocity":70}'
+    (take := tmp_path / "take.jsonl").write_text(
+        "\n".join([header, events[0], events[3], late, ""])
+    )
+    assert [row["position"] for row in analyze(take)] == [0, 0]
+
+
 def test_a_settings_file_with_every_key_scores_as_it_did():
     assert_as_released(analyze(FILES / "take.jsonl", "--config", FILES / "show.toml"), "settings")
 

@@ -16,7 +16,7 @@ from surprise_live.events import DUET_VOICE, Byte, Channel, NoteOn
 from surprise_live.midi.decoder import GENERAL_MIDI_DRUMS
 from surprise_live.settings import IS_PATH_OR_NAME, KeyRange, Name, Section, about
 
-SILENCE_SECONDS = 10.0
+SILENCE_SECONDS = 60.0  # Longer than a singer rests within a song.
 DEFAULT_HARMONY, NO_HARMONY = "harmony", "off"
 
 
