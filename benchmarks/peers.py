@@ -17,7 +17,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from surprise_live.jit import specialise
 from surprise_live.model import kernels
-from surprise_live.training.batches import fresh_contexts, make_batch
+from surprise_live.training.batches import make_batch
 from surprise_live.training.network import Network
 
 LAYERS = 2
@@ -72,7 +72,9 @@ class TrainedNetwork:
     def __init__(self, model):
         self._network, self._state = Network.from_model_file(model).eval(), None
         pitches, times = np.array([[60], [62]]), np.array([[0.0], [0.5]])
-        self._features = make_batch(fresh_contexts(1), pitches, times, torch.device("cpu")).features
+        self._features = make_batch(
+            self._network.hearing.fresh_contexts(1), pitches, times, torch.device("cpu")
+        ).features
 
     @torch.inference_mode()
     def step(self, inputs):

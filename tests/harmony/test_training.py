@@ -106,7 +106,7 @@ def test_train_makes_a_model_that_plays(odd_music, tmp_path):
     result = run("train", odd_music, "--preset", "harmony", "--width", 8, "--out", out)
     assert result.returncode == 0, result.stderr
     check_harmony(load_harmony(str(out)))
-    assert ModelFile.load(out).details["pieces"] == {odd_music.name: 5}
+    assert ModelFile.load(out).details["data"] == {odd_music.name: 5}
 
 
 def test_adapting_makes_odd_music_less_surprising(model, odd_music):

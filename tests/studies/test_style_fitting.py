@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from benchmarks.studies.style import fitting, material
-from surprise_live.training.batches import fresh_contexts, make_batch
+from surprise_live.model.features import Hearing
+from surprise_live.training.batches import make_batch
 from surprise_live.training.corpus import Melody
 from surprise_plugins.listeners.style import STYLES, StyleFinder
 
@@ -25,7 +26,9 @@ def test_playing_agrees_with_torch(corpora, tmp_path):
     network = fitting.fit(melodies, steps=3)
     fitting.to_model_file(network, melodies).save(tmp_path / "style.safetensors")
     pitches, times = melodies[0].pitches, melodies[0].times
-    batch = make_batch(fresh_contexts(1), pitches[:, None], times[:, None], torch.device("cpu"))
+    batch = make_batch(
+        Hearing().fresh_contexts(1), pitches[:, None], times[:, None], torch.device("cpu")
+    )
     logits, _ = network(batch.features.tokens, batch.features.profile)
 
     finder = StyleFinder(tmp_path / "style.safetensors")

@@ -6,13 +6,16 @@ import subprocess
 import sys
 
 import click
+import numpy as np
 import pytest
 
 from surprise_live import Engine, SurpriseError, limits
 from surprise_live.model.store import ModelFile
 from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import read_melody, split
+from surprise_live.training.evaluation import mean_bits
 from surprise_live.training.loop import Trainer, seeded_task
+from surprise_live.training.network import Network
 from surprise_live.training.played import played_bits
 from surprise_live.training.preset import Lstm, Recipe
 from surprise_plugins.predictors.idyom import fit
@@ -53,6 +56,32 @@ def test_a_trained_network_plays_as_well_as_reported_and_can_be_adapted(train, t
     assert ModelFile.load(out).details["adapted_from"] == out.name
 
 
+def test_a_model_says_what_made_it_and_names_no_folder_of_its_maker(train, tunes, out):
+    train("--preset", "idyom", "--viewpoint", "cpint", "--validation", 0, "--overwrite")
+    details = ModelFile.load(out).details
+    options = f"--out {out.name} --preset idyom --validation 0.0 --viewpoint cpint"
+    assert details["command"] == f"surprise-live train {tunes.name} {options}"
+    assert (details["data"], details["seed"]) == ({tunes.name: 12}, None)
+
+
+def test_calibrating_on_unlike_music_makes_a_model_less_sure(train, tunes, out, tmp_path):
+    (unlike := tmp_path / "unlike").mkdir()
+    for number, pitches in enumerate(np.random.default_rng(0).integers(55, 75, (4, 60)).tolist()):
+        write_midi(unlike / f"{number}.mid", line(pitches))
+    melodies, played = [read_melody(source) for source in find_files([unlike])], []
+    for options in [], ["--calibrate", unlike]:
+        train(*TINY, "--learning-rate", 0.05, "--overwrite", *options)
+        played.append(played_bits(Engine(out).predictor, melodies))
+    assert played[1] < played[0] - 0.1
+    assert mean_bits(Network.from_model_file(ModelFile.load(out)), melodies) == pytest.approx(
+        played[1], abs=0.02
+    )
+    with pytest.raises(SurpriseError, match="is trained on too"):
+        train(*TINY, "--overwrite", "--calibrate", tunes)
+    with pytest.raises(click.UsageError, match="--calibrate does not go with --preset idyom"):
+        train("--preset", "idyom", "--overwrite", "--calibrate", unlike)
+
+
 def test_the_bundled_model_can_be_adapted(train, tunes, out):
     before, after = bits(train("--from", "lstm", "--minutes", 1e-6, "--threads", 1))
     assert after <= before
@@ -84,8 +113,8 @@ def test_idyom_trains_and_every_kind_plays_without_torch(train, tunes, out, tmp_
 import sys
 sys.modules["torch"] = None
 from surprise_live import Engine
-from surprise_live.cli import listen
-listen({arguments} + ["--viewpoint", "cpitch", "--memory", "long"], standalone_mode=False)
+from surprise_live.cli.dispatch import commands
+commands()({arguments} + ["--viewpoint", "cpitch", "--memory", "long"], standalone_mode=False)
 for model in {[str(out), str(transformer), str(idyom), "temperley"]}:
     Engine(model)
 """

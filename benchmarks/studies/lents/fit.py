@@ -1,5 +1,6 @@
 """Trains the key finder's weights: python -m benchmarks.studies.lents.fit --out FILE"""
 
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -7,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from benchmarks.studies.lents.songs import COLLECTIONS, Song, load_songs
+from benchmarks.studies.lents.songs import Song, load_songs
 from benchmarks.studies.lents.streams import Stream
 from surprise_live.errors import SurpriseError
 from surprise_live.files import check_new
@@ -87,7 +88,12 @@ def main(out: Path, overwrite: bool, steps: int, seed: int) -> None:
         raise click.ClickException(str(error)) from error
     torch.set_num_threads(1)
     songs = load_songs().training
-    details = {"collections": COLLECTIONS, "songs": len(songs), "steps": steps, "seed": seed}
+    details = {
+        "command": f"python -m benchmarks.studies.lents.fit --steps {steps} --seed {seed} "
+        f"--out {out.name}",
+        "data": Counter(song.collection for song in songs),
+        "seed": seed,
+    }
     train(songs, steps, seed).to_model_file(details).save(out)
 
 

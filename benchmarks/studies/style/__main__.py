@@ -1,7 +1,6 @@
 """Fits the style finder, and measures it after 32 notes with the code that plays it."""
 
 import argparse
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from benchmarks.studies.style.bigrams import Bigrams
 from benchmarks.studies.style.material import Division, style_of
 from surprise_live import Engine
 from surprise_live.generation import Cue, Manner
+from surprise_live.model.store import ModelFile
 from surprise_live.training.corpus import Melody
 from surprise_plugins.generators.steered import Steered
 from surprise_plugins.listeners.style import STYLES, StyleFinder
@@ -101,9 +101,14 @@ def main() -> None:
         )
     elif arguments.part == "pieces":
         weights = folder / f"pieces-{steps}.safetensors"
+        if arguments.bundle:  # An earlier fit may be from other code.
+            weights.unlink(missing_ok=True)
         report = accuracy(judge(material.by_piece(corpora), steps, weights))
         if arguments.bundle:
-            shutil.copyfile(weights, WEIGHTS)
+            model = ModelFile.load(weights)
+            command = f"python -m benchmarks.studies.style pieces --steps {steps} --bundle"
+            model.details["command"] = command
+            model.save(WEIGHTS)
     else:
         heard = pd.DataFrame(generated(Bigrams(material.by_piece(corpora)[0])))
         report = "\n\n".join(

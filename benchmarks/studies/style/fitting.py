@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.studies.style.material import style_of
-from surprise_live.model.features import PROFILE, VOCABULARY
+from surprise_live.model.features import PROFILE, VOCABULARY, Hearing
 from surprise_live.model.store import ModelFile
 from surprise_live.training.corpus import Melody
 from surprise_live.training.streams import Streams
@@ -16,8 +16,10 @@ from surprise_plugins.generators.metre import pulse_of
 from surprise_plugins.listeners.style import STYLES
 
 EMBEDDING, WIDTH = 48, 96
+SEED = 0
 # With an equal share, the few hymns claim every slow song.
 LANES = {"folk": 15, "classical": 13, "jazz": 15, "pop": 11, "hymn": 7}
+_LONGEST_EXCERPT = 400
 _SWAP_CHANCE = 0.3
 _TOKEN_DROPOUT = 0.15
 
@@ -42,8 +44,8 @@ class Network(nn.Module):
 
 
 def fit(melodies: Sequence[Melody], steps: int) -> Network:
-    torch.manual_seed(0)
-    streams, labels = _streams(melodies, np.random.default_rng(0))
+    torch.manual_seed(SEED)
+    streams, labels = _streams(melodies, np.random.default_rng(SEED))
     network, state = Network(), torch.zeros(2, 1, len(labels), WIDTH)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.008, steps, pct_start=0.1)
@@ -76,7 +78,8 @@ def to_model_file(network: Network, melodies: Sequence[Melody]) -> ModelFile:
             found[style_of(melody.collection)].append(pulse)
     pulses = {style: round(float(np.median(found[style])), 2) for style in STYLES}
     arrays = {name: array.half().numpy() for name, array in network.state_dict().items()}
-    return ModelFile("style", arrays, {"pulses": pulses})
+    data = Counter(melody.collection for melody in melodies)
+    return ModelFile("style", arrays, {"pulses": pulses, "data": data, "seed": SEED})
 
 
 def _streams(
@@ -88,6 +91,7 @@ def _streams(
         sizes = Counter(m.collection for m in melodies if style_of(m.collection) == style)
         for corpus, size in sizes.items():
             lanes = max(1, round(LANES[style] * size**0.5 / sum(n**0.5 for n in sizes.values())))
-            streams.append(Streams([m for m in melodies if m.collection == corpus], lanes, random))
+            tunes = [melody for melody in melodies if melody.collection == corpus]
+            streams.append(Streams(tunes, lanes, random, Hearing(), _LONGEST_EXCERPT))
             labels += [label] * lanes
     return streams, torch.tensor(labels)

@@ -1,11 +1,14 @@
 """`train`: make a model from music files, or adapt one to them."""
 
+import shlex
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click import option
+from click.core import ParameterSource
 
 from surprise_live.cli import learners, options
 from surprise_live.cli.console import complain, progress_bar, say
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from surprise_live.training.loop import Progress, Trainer
 
 _END_OF_A_TAKE = 0.2  # The share of it to hold out, by default.
+_NOT_RECORDED = "overwrite", "resume"
 
 
 @click.command(cls=CommandWithPlugins, kind="preset")
@@ -35,6 +39,12 @@ _END_OF_A_TAKE = 0.2  # The share of it to hold out, by default.
     type=options.Number(0, 1, max_open=True),
     help="The share of pieces to hold out; 0 trains on all.  [default: 0.04 to 0.2]",
 )
+@option(
+    "--calibrate",
+    type=options.FILE,
+    multiple=True,
+    help="Other music, not trained on, to which its confidence is fitted (repeatable).",
+)
 @learners.network_options
 def train(
     paths: tuple[Path, ...],
@@ -45,6 +55,7 @@ def train(
     overwrite: bool,
     track: tuple[str, ...],
     validation: float | None,
+    calibrate: tuple[Path, ...],
     **typed: Any,
 ) -> None:
     """Train a model on files, folders and zips. The defaults shown are the lstm preset's."""
@@ -54,6 +65,8 @@ def train(
         raise SurpriseError(f"--model {out} means a built-in model; write to {out}.safetensors")
     check_new(out, overwrite=overwrite)
     learner = _learner(name, base, resume, options.given(typed))
+    if calibrate and not getattr(learner.preset, "calibrates", False):
+        refuse({"calibrate"}, f"--preset {learner.name}")
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     is_counting = isinstance(learner.preset, CountingPreset)
     if checkpoint.exists() and not (resume or overwrite or is_counting):
@@ -63,8 +76,10 @@ def train(
 
     files = learners.read_files(paths, track, learner.preset.read)
     training, held_out = _split(learner, files, validation)
+    unfamiliar = _unfamiliar(learner, calibrate, files)
+    provenance = _provenance(training, learner)
     if is_counting:
-        _count(learner, training, held_out, out)
+        _count(learner, training, held_out, out, provenance)
         return
 
     from surprise_live.training.corpus import sample_of
@@ -78,7 +93,10 @@ def train(
     except KeyboardInterrupt:
         say("stopped; add --resume to the same command to carry on")
         raise
+    if unfamiliar:
+        trainer.calibrate(unfamiliar)
     model = trainer.model_file(base)
+    model.details.update(provenance)
     if not held_out:
         model.details["validation_bits"] = None
     learner.write(model, out)
@@ -139,12 +157,52 @@ def _split(
     return training, held_out
 
 
-def _count(learner: Learner, training: list[Any], held_out: list[Any], out: Path) -> None:
+def _unfamiliar(
+    learner: Learner, paths: Sequence[Path], trained_on: "Sequence[tuple[MusicFile, Any]]"
+) -> list[Any]:
+    from surprise_live.training.corpus import unheard
+
+    if not paths:
+        return []
+    examples = [example for _, example in learners.read_files(paths, (), learner.preset.read)]
+    if unfamiliar := unheard(examples, [example for _, example in trained_on]):
+        return unfamiliar
+    raise SurpriseError("all of the music to --calibrate on is trained on too; give it other music")
+
+
+def _provenance(training: Sequence[Any], learner: Learner) -> dict[str, Any]:
+    """What made the model. An absolute path is cut to its name, since model files are shared."""
+    context = click.get_current_context()
+    words = ["surprise-live", "train"]
+    for parameter in context.command.get_params(context):
+        name = parameter.name or ""
+        is_typed = context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        if not is_typed or name in _NOT_RECORDED:
+            continue
+        given = context.params[name]
+        for value in given if isinstance(given, tuple) else [given]:
+            if isinstance(parameter, click.Option):
+                words.append(parameter.opts[0])
+            if value is not True:
+                words.append(Path(value).name if Path(str(value)).is_absolute() else str(value))
+    recipe = getattr(learner.preset, "recipe", None)
+    return {
+        "command": shlex.join(words),
+        "data": Counter(getattr(example, "collection", "") for example in training),
+        "seed": learner.options.get("seed", recipe and recipe.seed),
+    }
+
+
+def _count(
+    learner: Learner, training: list[Any], held_out: list[Any], out: Path, details: dict[str, Any]
+) -> None:
     from surprise_live.model.loading import load_predictor
     from surprise_live.training.played import played_bits
 
     assert isinstance(learner.preset, CountingPreset)
-    learner.write(learner.preset.fit(training, **learner.options), out)
+    model = learner.preset.fit(training, **learner.options)
+    model.details.update(details)
+    learner.write(model, out)
     if held_out:
         bits = played_bits(load_predictor(str(out.absolute())), held_out)
         say(f"held-out bits a note: {bits:.3f}; wrote {out}")

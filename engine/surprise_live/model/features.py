@@ -1,14 +1,15 @@
 """What the network is told about a note. Training and playing both call `describe`.
 
 Every feature is known at key-down and is relative to the notes before it, so a melody scores the
-same in any key. Changing one changes the meaning of saved weights: it needs a new format version.
+same in any key. Changing one changes the meaning of saved weights: it needs a field of `Hearing`.
 """
 
 import math
 from itertools import accumulate
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
@@ -20,7 +21,9 @@ from surprise_live.model.memory import (
     MEMORY,
     PITCH,
     PITCH_COUNT,
+    RECENT,
     RHYTHM,
+    SPAN,
     best_lag,
     recall,
     remember,
@@ -36,6 +39,10 @@ _WIDEST_RATIO = 5 * _CLASSES_PER_OCTAVE
 RATIOS = 2 * _WIDEST_RATIO + 1
 _SHORTEST_GAP = 0.02
 _TYPICAL_LOG_GAP = math.log2(0.35)
+_NEWNESS_HALF_LIFE = 12  # Notes.
+# How finely a gap is heard, as a standard deviation in classes: a share of its length, and a fixed
+# error in seconds, which matters more the faster the notes come.
+_LEAST_BLUR, _MOST_BLUR, _BLUR_SECONDS = 0.6, 2.0, 0.028
 
 # Each token picks one embedding row from its own block. A block's last row means "unknown".
 _BLOCKS = (
@@ -65,10 +72,30 @@ CONTEXT = np.dtype(
         ("time", np.float64),
         ("first_pitch", np.int32),
         ("mean_log_gap", np.float32),
+        ("leanings", np.float32, TOKENS),  # Of each token towards the next row, or the one before.
+        ("longest_gap", np.float64),
+        ("is_smooth", np.bool_),
     ],
     align=True,
 )
-Context = Any  # One record of CONTEXT, all zeros before the first note.
+Context = Any  # One record of CONTEXT. All zeros is a fresh one for `Hearing()`.
+
+
+class Hearing(Struct, frozen=True, forbid_unknown_fields=True):
+    """How a network's notes are described. Its file says; one from 0.1.0 has these defaults."""
+
+    span: Annotated[int, Meta(ge=RECENT, le=SPAN)] = RECENT  # Notes in the short-term memory.
+    longest_gap: Annotated[float, Meta(ge=0)] = 0  # Seconds that any longer rest is heard as, or 0.
+    is_smooth: bool = False  # Whether a gap between two classes is partly in each.
+
+    def fresh_contexts(self, count: int) -> NDArray[np.void]:
+        contexts = np.zeros(count, CONTEXT)
+        contexts["memory"]["distant"] = self.span - RECENT
+        contexts["longest_gap"], contexts["is_smooth"] = self.longest_gap, self.is_smooth
+        return contexts
+
+
+HEARING = Hearing(SPAN, longest_gap=6, is_smooth=True)  # What a new network is given.
 
 
 @kernel
@@ -84,16 +111,17 @@ def describe(
     memory = context.memory
     for token in range(TOKENS):
         tokens[token] = _BLOCK_STARTS[token + 1] - _BLOCK_STARTS[token] - 1
+        context.leanings[token] = 0
 
     if memory.heard:
         log_gap = _log_gap(context, time)
         tokens[0] = interval_class(pitch - memory.pitches[0])
         tokens[1] = interval_class(pitch - context.first_pitch)
         tokens[2] = (pitch - context.first_pitch) % 12
-        tokens[3] = _ratio_class(log_gap - _TYPICAL_LOG_GAP)
+        _set_ratio(context, tokens, 3, log_gap - _TYPICAL_LOG_GAP)
         if memory.heard > 1:
-            tokens[4] = gap_class(context, time)
-            tokens[5] = _ratio_class(log_gap - context.mean_log_gap)
+            _set_ratio(context, tokens, 4, log_gap - memory.log_gaps[0])
+            _set_ratio(context, tokens, 5, log_gap - context.mean_log_gap)
         context.mean_log_gap += (log_gap - context.mean_log_gap) / min(memory.heard, 12)
     else:
         log_gap = _TYPICAL_LOG_GAP
@@ -106,14 +134,14 @@ def describe(
     if lag:
         tokens[6] = interval_class(memory.intervals[lag - 1])
         tokens[7] = memory.runs[PITCH, lag]
-        tokens[8] = _ratio_class(memory.log_gaps[lag - 1] - log_gap)
+        _set_ratio(context, tokens, 8, memory.log_gaps[lag - 1] - log_gap)
     lag = best_lag(memory, INTERVAL)
     if lag:
         tokens[9] = interval_class(memory.intervals[lag - 1])
         tokens[10] = memory.runs[INTERVAL, lag]
     lag = best_lag(memory, RHYTHM)
     if lag:
-        tokens[11] = _ratio_class(memory.log_gaps[lag - 1] - log_gap)
+        _set_ratio(context, tokens, 11, memory.log_gaps[lag - 1] - log_gap)
         tokens[12] = memory.runs[RHYTHM, lag]
     for token in range(TOKENS):
         tokens[token] += _BLOCK_STARTS[token]
@@ -127,13 +155,29 @@ def describe(
 
 
 @kernel
-def gap_class(context: Context, time: float) -> int:
-    """The class of the gap from the last note to `time`: what the timing output predicts."""
-    return _ratio_class(_log_gap(context, time) - context.memory.log_gaps[0])
+def newness(context: Context) -> float:
+    """1 at the first note, falling to 0 as the piece and its style become known."""
+    return float(0.5 ** ((context.memory.heard - 1) / _NEWNESS_HALF_LIFE))
+
+
+@kernel
+def gap_place(context: Context, time: float) -> float:
+    """Where among the timing output's classes the gap up to `time` falls, from 0 to RATIOS - 1."""
+    return _ratio_place(_log_gap(context, time) - context.memory.log_gaps[0])
+
+
+@kernel
+def gap_share(context: Context, place: float, gap_class: int) -> float:
+    """How much of a class's probability goes to a gap at `place`. A class's shares sum to one."""
+    if not context.is_smooth:
+        return 1.0 if math.floor(place + 0.5) == gap_class else 0.0
+    octaves = _BLUR_SECONDS / math.log(2) / 2.0 ** context.memory.log_gaps[0]
+    blur = min(math.hypot(_LEAST_BLUR, octaves * _CLASSES_PER_OCTAVE), _MOST_BLUR)
+    return math.exp(-(((place - gap_class) / blur) ** 2) / 2) / (blur * math.sqrt(2 * math.pi))
 
 
 def gap_seconds(context: Context) -> NDArray[np.float64]:
-    """The gap at the middle of each class that `gap_class` gives."""
+    """The gap at the middle of each class of the timing output."""
     octaves = (np.arange(RATIOS) - _WIDEST_RATIO) / _CLASSES_PER_OCTAVE
     return np.exp2(octaves + float(context["memory"]["log_gaps"][0]))
 
@@ -144,11 +188,19 @@ def interval_class(semitones: int) -> int:
 
 
 @kernel
-def _ratio_class(octaves: float) -> int:
-    steps = math.floor(octaves * _CLASSES_PER_OCTAVE + 0.5)
-    return min(max(steps, -_WIDEST_RATIO), _WIDEST_RATIO) + _WIDEST_RATIO
+def _set_ratio(context: Context, tokens: NDArray[np.int64], token: int, octaves: float) -> None:
+    place = _ratio_place(octaves)
+    tokens[token] = math.floor(place + 0.5)
+    if context.is_smooth:
+        context.leanings[token] = place - tokens[token]
+
+
+@kernel
+def _ratio_place(octaves: float) -> float:
+    return min(max(octaves * _CLASSES_PER_OCTAVE, -_WIDEST_RATIO), _WIDEST_RATIO) + _WIDEST_RATIO
 
 
 @kernel
 def _log_gap(context: Context, time: float) -> float:
-    return math.log2(max(time - context.time, _SHORTEST_GAP))
+    gap = max(time - context.time, _SHORTEST_GAP)
+    return math.log2(min(gap, context.longest_gap) if context.longest_gap else gap)

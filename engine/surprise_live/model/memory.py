@@ -1,7 +1,8 @@
 """Short-term memory: where has the present ending been heard before, and what came next?
 
-For each lag back into the last `SPAN` notes we keep the length of the run that matches the present
-ending, in several senses of "match". Each run then votes for the pitch that continued it.
+For each lag back we keep the length of the run that matches the present ending, in several senses
+of "match". Each run then votes for the pitch that continued it. Beyond the last `RECENT` notes only
+long, exact runs vote: short ones there are mostly chance, and would take most of the time.
 """
 
 import math
@@ -13,12 +14,16 @@ from numpy.typing import NDArray
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel
 
-SPAN = 256
+RECENT = 256
+SPAN = 2048  # The most notes that it can hold, the recent ones included.
 LONGEST_RUN = 32
+_SHORTEST_DISTANT_RUN = 4
+_STRETCH = 64  # Distant lags that are searched at once. Most stretches have no vote.
 
 # The senses of "match". The first two predict the same pitch again, the rest the same interval.
 PITCH, PITCH_AND_RHYTHM, INTERVAL, NEAR_INTERVAL, RHYTHM = range(5)
 SENSES = 5
+_EXACT_SENSES = 3
 
 # The rows of evidence about each candidate pitch.
 LONGEST, RECENCY, VOTES = 0, SENSES, 2 * SENSES  # One row for each sense.
@@ -32,16 +37,20 @@ _RHYTHM_TOLERANCE = 0.3  # Octaves of gap: wider than human jitter, narrower tha
 _LIKENESS_DECAY = (0.75, 0.93)
 _COUNT_DECAY = (0.7, 0.93, 0.985)
 _RUN_WEIGHT = (np.log1p(np.arange(LONGEST_RUN + 1)) / 2).astype(np.float32)
-_LAG_WEIGHT = (1 - np.log1p(np.arange(SPAN)) / math.log(2 * SPAN)).astype(np.float32)
+_LAG_WEIGHT = (1 - np.log(np.minimum(np.arange(SPAN) + 1, RECENT)) / math.log(2 * RECENT)).astype(
+    np.float32
+)
+_LAG_WEIGHT[RECENT:] *= np.sqrt(RECENT / np.arange(RECENT, SPAN))
 
 MEMORY = np.dtype(
     [
+        ("distant", np.int32),  # How many notes to keep beyond the recent ones.
         ("heard", np.int32),  # How many of the places below hold a note.
-        ("pitches", np.int32, SPAN),  # Newest first, so an index is a lag.
-        ("intervals", np.int32, SPAN),
+        ("pitches", np.int8, SPAN),  # Newest first, so an index is a lag.
+        ("intervals", np.int8, SPAN),
         ("log_gaps", np.float32, SPAN),
-        ("runs", np.int32, (SENSES, SPAN)),
-        ("likeness", np.float32, (2, SPAN)),  # Like a run, but it survives a changed note.
+        ("runs", np.int8, (SENSES, SPAN)),
+        ("likeness", np.float32, (2, RECENT)),  # Like a run, but it survives a changed note.
         ("pitch_counts", np.float32, (3, PITCHES)),
         ("class_counts", np.float32, (3, 12)),
     ],
@@ -55,27 +64,25 @@ def remember(memory: Memory, pitch: int, log_gap: float) -> None:
     """Add a note. `log_gap` is log2 of the seconds since the one before."""
     pitches, intervals, log_gaps = memory.pitches, memory.intervals, memory.log_gaps
     interval = pitch - pitches[0] if memory.heard else 0
-    memory.heard = min(memory.heard + 1, SPAN)
-    for lag in range(SPAN - 1, 0, -1):
-        pitches[lag] = pitches[lag - 1]
-        intervals[lag] = intervals[lag - 1]
-        log_gaps[lag] = log_gaps[lag - 1]
-    pitches[0], intervals[0], log_gaps[0] = pitch, interval, log_gap
+    memory.heard = min(memory.heard + 1, RECENT + memory.distant)
+    _push(pitches[: memory.heard], pitch)
+    _push(intervals[: memory.heard], interval)
+    _push(log_gaps[: memory.heard], log_gap)
 
-    runs, likeness = memory.runs, memory.likeness
-    oldest = memory.heard - 1  # It has no interval or gap to compare.
-    for lag in range(1, memory.heard):
-        same_pitch = pitches[lag] == pitch
-        same_rhythm = (lag < oldest) & (abs(log_gaps[lag] - log_gap) < _RHYTHM_TOLERANCE)
-        miss = abs(intervals[lag] - interval) if lag < oldest else PITCHES
-        runs[PITCH, lag] = _extend(runs[PITCH, lag], same_pitch)
-        runs[PITCH_AND_RHYTHM, lag] = _extend(runs[PITCH_AND_RHYTHM, lag], same_pitch & same_rhythm)
-        runs[INTERVAL, lag] = _extend(runs[INTERVAL, lag], miss == 0)
-        runs[NEAR_INTERVAL, lag] = _extend(runs[NEAR_INTERVAL, lag], miss <= 1)
-        runs[RHYTHM, lag] = _extend(runs[RHYTHM, lag], same_rhythm)
-        alike = np.float32(0.7 * same_pitch + 0.3 * same_rhythm)
-        likeness[0, lag] += np.float32(1 - _LIKENESS_DECAY[0]) * (alike - likeness[0, lag])
-        likeness[1, lag] += np.float32(1 - _LIKENESS_DECAY[1]) * (alike - likeness[1, lag])
+    # Each loop is kept short and counts from zero, which lets it vectorise.
+    runs, heard = memory.runs, memory.heard
+    oldest = heard - 1  # It has no interval or gap to compare.
+    _match(pitches[1:heard], pitches[0], 0, runs[PITCH, 1:])
+    _match(intervals[1:oldest], intervals[0], 0, runs[INTERVAL, 1:])
+    _match(intervals[1 : min(oldest, RECENT)], intervals[0], 1, runs[NEAR_INTERVAL, 1:])
+    _match_rhythm(memory, log_gap)
+    runs[INTERVAL:, oldest] = runs[PITCH_AND_RHYTHM, oldest] = 0
+    for reach in range(2):
+        likeness, rate = memory.likeness[reach, 1:], np.float32(1 - _LIKENESS_DECAY[reach])
+        by_pitch, by_rhythm = runs[PITCH, 1:], runs[RHYTHM, 1:]
+        for place in range(min(heard, RECENT) - 1):
+            alike = np.float32(0.7 * (by_pitch[place] > 0) + 0.3 * (by_rhythm[place] > 0))
+            likeness[place] += rate * (alike - likeness[place])
 
     for speed in range(3):
         _count(memory.pitch_counts[speed], pitch, _COUNT_DECAY[speed])
@@ -89,17 +96,19 @@ def recall(memory: Memory, evidence: NDArray[np.float32]) -> None:
         for pitch in range(PITCHES):
             evidence[row, pitch] = 0
 
-    for lag in range(memory.heard - 1, 0, -1):  # Oldest first, so the most recent is written last.
-        repeated = memory.pitches[lag - 1]
-        transposed = memory.pitches[0] + memory.intervals[lag - 1]
+    # Oldest first, so that the most recent is written last.
+    for sense in range(_EXACT_SENSES):
+        for start in range(memory.heard // _STRETCH * _STRETCH, RECENT - 1, -_STRETCH):
+            runs = memory.runs[sense, start : start + _STRETCH]
+            if _longest(runs) >= _SHORTEST_DISTANT_RUN:
+                for place in range(len(runs) - 1, -1, -1):
+                    if runs[place] >= _SHORTEST_DISTANT_RUN:
+                        _vote(memory, sense, start + place, evidence)
+    for lag in range(min(memory.heard, RECENT) - 1, 0, -1):
         for sense in range(SENSES):
-            run = memory.runs[sense, lag]
-            pitch = repeated if sense <= PITCH_AND_RHYTHM else transposed
-            if run and 0 <= pitch < PITCHES:
-                longest = evidence[LONGEST + sense, pitch]
-                evidence[LONGEST + sense, pitch] = max(longest, _RUN_WEIGHT[run])
-                evidence[RECENCY + sense, pitch] = _LAG_WEIGHT[lag]
-                evidence[VOTES + sense, pitch] += _LAG_WEIGHT[lag] * _RUN_WEIGHT[run]
+            if memory.runs[sense, lag]:
+                _vote(memory, sense, lag, evidence)
+        repeated = memory.pitches[lag - 1]
         for reach in range(2):
             best = evidence[LIKENESS + reach, repeated]
             evidence[LIKENESS + reach, repeated] = max(best, 2 * memory.likeness[reach, lag])
@@ -124,15 +133,64 @@ def recall(memory: Memory, evidence: NDArray[np.float32]) -> None:
 @kernel
 def best_lag(memory: Memory, sense: int) -> int:
     """The lag of the longest run, the most recent among equals, or 0 when nothing matches."""
-    best = 0
-    for lag in range(1, memory.heard):
-        best = max(best, memory.runs[sense, lag] * SPAN + SPAN - lag)
-    return SPAN - best % SPAN if best >= SPAN else 0
+    runs = memory.runs[sense, : memory.heard if sense < _EXACT_SENSES else RECENT]
+    longest, lag = _longest(runs), 0
+    if longest < _SHORTEST_DISTANT_RUN:
+        longest = _longest(runs[:RECENT])
+    while runs[lag] != longest:
+        lag += 1
+    return lag
 
 
 @kernel
-def _extend(run: int, matches: bool) -> int:
-    return min(run + 1, LONGEST_RUN) if matches else 0
+def _match(past: NDArray[np.int8], present: np.int8, within: int, runs: NDArray[np.int8]) -> None:
+    for place in range(len(past)):
+        miss = np.int16(np.int16(past[place]) - np.int16(present))
+        runs[place] = _extend(runs[place], bool(abs(miss) <= np.int16(within)))
+
+
+@kernel
+def _match_rhythm(memory: Memory, log_gap: float) -> None:
+    past, by_pitch = memory.log_gaps[1 : memory.heard], memory.runs[PITCH, 1:]
+    by_rhythm, by_both = memory.runs[RHYTHM, 1:], memory.runs[PITCH_AND_RHYTHM, 1:]
+    for place in range(len(past)):
+        is_alike = abs(past[place] - np.float32(log_gap)) < np.float32(_RHYTHM_TOLERANCE)
+        by_rhythm[place] = _extend(by_rhythm[place], is_alike)
+    for place in range(len(past)):
+        by_both[place] = min(by_pitch[place], by_rhythm[place])
+
+
+@kernel
+def _vote(memory: Memory, sense: int, lag: int, evidence: NDArray[np.float32]) -> None:
+    if sense <= PITCH_AND_RHYTHM:
+        pitch = np.int64(memory.pitches[lag - 1])
+    else:
+        pitch = np.int64(memory.pitches[0]) + memory.intervals[lag - 1]
+    if 0 <= pitch < PITCHES:
+        weight = _RUN_WEIGHT[memory.runs[sense, lag]]
+        evidence[LONGEST + sense, pitch] = max(evidence[LONGEST + sense, pitch], weight)
+        evidence[RECENCY + sense, pitch] = _LAG_WEIGHT[lag]
+        evidence[VOTES + sense, pitch] += _LAG_WEIGHT[lag] * weight
+
+
+@kernel
+def _push(values: NDArray[Any], newest: float) -> None:
+    for lag in range(len(values) - 1, 0, -1):
+        values[lag] = values[lag - 1]
+    values[0] = newest
+
+
+@kernel
+def _longest(runs: NDArray[np.int8]) -> np.int8:
+    longest = np.int8(0)
+    for lag in range(len(runs)):
+        longest = max(longest, runs[lag])
+    return longest
+
+
+@kernel
+def _extend(run: np.int8, matches: bool) -> np.int8:
+    return min(np.int8(run + 1), np.int8(LONGEST_RUN)) if matches else np.int8(0)
 
 
 @kernel

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,10 +18,13 @@ from surprise_live.model.features import (
     RATIOS,
     TOKENS,
     VOCABULARY,
+    Hearing,
     describe,
-    gap_class,
+    gap_place,
     gap_seconds,
+    gap_share,
     interval_class,
+    newness,
 )
 from surprise_live.model.information import entropy
 from surprise_live.model.kernels import FLOOR, Floats
@@ -46,6 +50,7 @@ class FeatureWeights(NamedTuple):
     profile: Floats  # (PROFILE, embedding)
     evidence: Floats  # (GATE_COUNT, EVIDENCE)
     evidence_bias: Floats
+    temperatures: Floats  # Of the pitch logits: at a piece's first note, and once it is known.
 
 
 # Everything else that `embed` and `predict` use, in one record so that a fork is one copy.
@@ -70,6 +75,8 @@ class NetworkPredictor(UsesKernels, Predictor):
     def __init__(self, model: ModelFile, embedding: int) -> None:
         self.digest = model.digest()
         self._weights = _arrange(model.arrays, embedding)
+        self._fresh = np.zeros(1, STATE)
+        self._fresh["context"] = hearing_of(model).fresh_contexts(1)
         opening = model.arrays["opening"].astype(np.float64)
         self._opening = read_only((1 - FLOOR) * opening / opening.sum() + FLOOR / PITCHES)
         self.reset()
@@ -77,10 +84,11 @@ class NetworkPredictor(UsesKernels, Predictor):
 
     def _specialise(self) -> None:
         self._gap_probability = specialise(_gap_probability, self._state, 0.0)
+        self._spread_gaps = specialise(_spread_gaps, self._state, np.empty(RATIOS))
 
     def reset(self) -> None:
         self.probabilities = self._opening
-        self._state = np.zeros(1, STATE)
+        self._state = copy_records(self._fresh)
         self._inputs = np.zeros(self._weights.tokens.shape[1], np.float32)
 
     def entropy(self) -> float:
@@ -90,14 +98,24 @@ class NetworkPredictor(UsesKernels, Predictor):
         return self._gap_probability(self._state, time) or None
 
     def gap_distribution(self) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
-        state = self._state[0]
-        probabilities = state["gap_probabilities"].copy()
-        return (gap_seconds(state["context"]), probabilities) if probabilities[0] else None
+        probabilities = np.empty(RATIOS)
+        self._spread_gaps(self._state, probabilities)
+        if not probabilities[0]:
+            return None
+        # A little is blurred past the outermost classes.
+        return gap_seconds(self._state[0]["context"]), probabilities / probabilities.sum()
 
     def fork(self) -> Self:
         twin = copy.copy(self)
         twin._state, twin._inputs = copy_records(self._state), self._inputs.copy()
         return twin
+
+
+def hearing_of(model: ModelFile) -> Hearing:
+    try:
+        return msgspec.convert(model.details.get("hearing", {}), Hearing)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"this version cannot give its hearing: {error}") from error
 
 
 def is_int8(model: ModelFile, precision: str | None) -> bool:
@@ -116,7 +134,9 @@ def check_shapes(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tuple[
 
 
 def _arrange(arrays: Mapping[str, NDArray[Any]], embedding: int) -> FeatureWeights:
+    arrays = {"temperatures": np.ones(2), **arrays}
     shapes = {
+        "temperatures": (2,),
         "opening": (PITCHES,),
         "readout.bias": (READOUT,),
         "tokens.weight": (VOCABULARY, embedding),
@@ -125,11 +145,14 @@ def _arrange(arrays: Mapping[str, NDArray[Any]], embedding: int) -> FeatureWeigh
         "evidence.bias": (GATE_COUNT,),
     }
     check_shapes(arrays, shapes)
+    if arrays["temperatures"].min() <= 0:
+        raise ValueError("its temperatures are not above zero")
     return FeatureWeights(
         tokens=arrays["tokens.weight"].astype(np.float32),
         profile=arrays["profile.weight"].T.astype(np.float32, order="C"),
         evidence=arrays["evidence.weight"].astype(np.float32),
         evidence_bias=arrays["evidence.bias"].astype(np.float32),
+        temperatures=arrays["temperatures"].astype(np.float32),
     )
 
 
@@ -137,9 +160,12 @@ def _arrange(arrays: Mapping[str, NDArray[Any]], embedding: int) -> FeatureWeigh
 def embed(weights: FeatureWeights, state: State, pitch: int, time: float, inputs: Floats) -> None:
     """Take a note into `state`, and write the network's input."""
     describe(state.context, pitch, time, state.tokens, state.profile, state.evidence)
-    kernels.copy(weights.tokens[state.tokens[0]], inputs)
-    for token in range(1, TOKENS):
-        add_scaled(weights.tokens[state.tokens[token]], np.float32(1), inputs)
+    inputs[:] = 0
+    for token in range(TOKENS):
+        row, leaning = state.tokens[token], state.context.leanings[token]
+        add_scaled(weights.tokens[row], np.float32(1) - abs(leaning), inputs)
+        if leaning:
+            add_scaled(weights.tokens[row + 1 if leaning > 0 else row - 1], abs(leaning), inputs)
     for feature in range(PROFILE):
         add_scaled(weights.profile[feature], state.profile[feature], inputs)
 
@@ -158,6 +184,10 @@ def predict(
         by_class = readout[FIRST_NOTE_LOGITS + (candidate - first_pitch) % 12]
         state.logits[candidate] = readout[interval_class(candidate - pitch)] + by_class
     _add_memory(weights, state, readout[GATES:])
+    at_first, at_last = weights.temperatures
+    temperature = np.float32(at_last + (at_first - at_last) * newness(state.context))
+    for candidate in range(PITCHES):
+        state.logits[candidate] /= temperature
     kernels.softmax(state.logits, FLOOR, probabilities)
     kernels.softmax(readout[GAP_LOGITS:GATES], FLOOR, state.gap_probabilities)
 
@@ -183,4 +213,18 @@ def _add_memory(weights: FeatureWeights, state: State, gates: Floats) -> None:
 @kernel
 def _gap_probability(states: NDArray[np.void], time: float) -> float:
     """Zero before the first note, when nothing has been predicted."""
-    return float(states[0].gap_probabilities[gap_class(states[0].context, time)])
+    return _probability_at(states[0], gap_place(states[0].context, time))
+
+
+@kernel
+def _spread_gaps(states: NDArray[np.void], probabilities: NDArray[np.float64]) -> None:
+    for gap_class in range(RATIOS):
+        probabilities[gap_class] = _probability_at(states[0], float(gap_class))
+
+
+@kernel
+def _probability_at(state: State, place: float) -> float:
+    total = 0.0
+    for gap_class in range(RATIOS):
+        total += state.gap_probabilities[gap_class] * gap_share(state.context, place, gap_class)
+    return total

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from surprise_live.model.kernels import FLOOR
-from surprise_live.training.batches import fresh_contexts, make_batch
+from surprise_live.training.batches import make_batch
 from surprise_live.training.corpus import Melody
 from surprise_live.training.network import Network
 from surprise_live.training.task import score_in_groups
@@ -33,7 +33,7 @@ def _score_together(network: Network, melodies: Sequence[Melody]) -> NDArray[np.
     longest = max(len(melody.pitches) for melody in melodies)
     pitches = np.stack([np.resize(melody.pitches, longest) for melody in melodies], 1)
     times = np.stack([np.resize(melody.times, longest) for melody in melodies], 1)
-    contexts, state = fresh_contexts(len(melodies)), None
+    contexts, state = network.hearing.fresh_contexts(len(melodies)), None
     device = network.opening.device
     probabilities = [network.opening[torch.from_numpy(pitches[:1]).to(device)]]
     for start in range(0, longest - 1, _WINDOW):

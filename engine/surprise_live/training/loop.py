@@ -109,6 +109,10 @@ class Trainer:
             raise SurpriseError(_DIVERGED)
         self._network.load_state_dict(self._best)
 
+    def calibrate(self, examples: Sequence[Any]) -> None:
+        """After the run."""
+        self._task.calibrate(examples)
+
     def model_file(self, adapted_from: str | None = None) -> ModelFile:
         """The network as it is now, with a note of how it was trained."""
         details = {
@@ -143,8 +147,9 @@ class Trainer:
             raise checkpoint.damaged(path)
         self.progress, self._best = Progress(**state["progress"]), state["best"]
         self._network.load_state_dict(state["network"])
-        for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
-            optimiser.load_state_dict(saved)
+        if len(state["optimisers"]) == len(self._optimisers):  # Else 0.1.0 used others: start anew.
+            for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
+                optimiser.load_state_dict(saved)
 
     def _identity(self) -> list[Any]:
         return [self._task.notes, *self._task.architecture.values()]

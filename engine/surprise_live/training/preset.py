@@ -86,6 +86,9 @@ class NetworkPreset(Preset):
     architecture: Sequence[str] = ("width", "layers")
     """The fields of the recipe that a trained model has already decided."""
 
+    calibrates = False
+    """Whether its task has `calibrate`, for `--calibrate`."""
+
     def bundled(self) -> Path | None:
         """The model file that `--from` means by this preset's name."""
         return None
@@ -118,6 +121,8 @@ class Importer(Protocol):
 
 class Lstm(NetworkPreset):
     """The bundled kind."""
+
+    calibrates = True
 
     def bundled(self) -> Path:
         from surprise_live.model.store import BUNDLED

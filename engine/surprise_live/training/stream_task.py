@@ -9,8 +9,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from surprise_live.model.store import ModelFile
+from surprise_live.training.calibration import calibrate
 from surprise_live.training.corpus import Melody, opening_distribution
 from surprise_live.training.evaluation import mean_bits
+from surprise_live.training.muon import muon_and_adam
 from surprise_live.training.network import Network, Recurrent
 from surprise_live.training.preset import Recipe
 from surprise_live.training.streams import WINDOW, Streams
@@ -31,6 +33,7 @@ class StreamTask(Task):
         base: ModelFile | None = None,
     ) -> None:
         self._training, self._validation, self._lanes = training, validation, recipe.lanes
+        self._is_adapting = base is not None
         if base:
             self.network = network.from_model_file(base, recipe.dropout)
         else:
@@ -40,8 +43,17 @@ class StreamTask(Task):
         self.steps_per_epoch = self.notes / (recipe.lanes * WINDOW)
         self.architecture = {"width": self.network.width, "layers": self.network.layers}
 
+    def optimisers(self, recipe: Recipe) -> Sequence[torch.optim.Optimizer]:
+        def is_matrix(name: str) -> bool:
+            return ".weight" in name and not name.startswith(("tokens.", "evidence."))
+
+        if self._is_adapting:  # Muon moves in every direction, however little the new music asks.
+            return super().optimisers(recipe)
+        return muon_and_adam(self.network, is_matrix, recipe)
+
     def losses(self, rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
-        streams, device = Streams(self._training, self._lanes, rng), self.network.opening.device
+        streams = Streams(self._training, self._lanes, rng, self.network.hearing)
+        device = self.network.opening.device
         state: Recurrent | None = None
         while True:
             batch, fresh = streams.next_batch(device)
@@ -53,11 +65,14 @@ class StreamTask(Task):
                 )
             pitch_logits, gap_logits, state = self.network(batch.features, state)
             pitch_loss = cross_entropy(pitch_logits.flatten(0, 1), batch.next_pitch.flatten())
-            gap_loss = cross_entropy(gap_logits.flatten(0, 1), batch.next_gap.flatten())
+            gap_loss = -((gap_logits.softmax(-1) * batch.next_gap).sum(-1) + 1e-12).log().mean()
             yield pitch_loss + _TIMING_WEIGHT * gap_loss, pitch_loss
 
     def held_out_bits(self) -> float:
         return mean_bits(self.network, self._validation)
+
+    def calibrate(self, examples: Sequence[Melody]) -> None:
+        calibrate(self.network, examples)
 
     def model_file(self, details: dict[str, Any]) -> ModelFile:
         return self.network.to_model_file(details)

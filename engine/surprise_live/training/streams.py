@@ -12,25 +12,32 @@ import torch
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
-from surprise_live.training.batches import Batch, fresh_contexts, make_batch
+from surprise_live.model.features import Hearing
+from surprise_live.training.batches import Batch, make_batch
 from surprise_live.training.corpus import Melody
 
 WINDOW = 48
-_LONGEST_EXCERPT = 400
 _ENDLESS_SHARE = 1 / 8
 _RESET_CHANCE = 0.85
 _SAME_COLLECTION_CHANCE = 0.7
 
 
 class Streams:
-    def __init__(self, melodies: Sequence[Melody], lanes: int, rng: np.random.Generator) -> None:
-        self._rng = rng
-        self._everything = _Pool(melodies)
+    def __init__(
+        self,
+        melodies: Sequence[Melody],
+        lanes: int,
+        rng: np.random.Generator,
+        hearing: Hearing,
+        longest_excerpt: int = 800,  # Notes: a whole song, so that its memory is of use.
+    ) -> None:
+        self._rng, self._hearing, self._longest_excerpt = rng, hearing, longest_excerpt
+        self._everything = _Pool(melodies, longest_excerpt)
         grouped = defaultdict(list)
         for melody in melodies:
             grouped[melody.collection].append(melody)
-        self._collections = {name: _Pool(group) for name, group in grouped.items()}
-        self._contexts = fresh_contexts(lanes)
+        self._collections = {name: _Pool(group, longest_excerpt) for name, group in grouped.items()}
+        self._contexts = hearing.fresh_contexts(lanes)
         self._lanes = [_Lane() for _ in range(lanes)]
 
     def next_batch(self, device: torch.device) -> tuple[Batch, NDArray[np.bool_]]:
@@ -41,7 +48,7 @@ class Streams:
             if lane.changed_tune and not endless and self._rng.random() < _RESET_CHANCE:
                 self._lanes[index] = _Lane()
                 fresh[index] = True
-        self._contexts[fresh] = fresh_contexts(1)
+        self._contexts[fresh] = self._hearing.fresh_contexts(1)
         pitches, times = zip(*map(self._window, self._lanes), strict=True)
         return make_batch(self._contexts, np.stack(pitches, 1), np.stack(times, 1), device), fresh
 
@@ -57,7 +64,7 @@ class Streams:
         rng = self._rng
         stay = lane.collection is not None and rng.random() < _SAME_COLLECTION_CHANCE
         melody = (self._collections[lane.collection or ""] if stay else self._everything).draw(rng)
-        pitches, times = _perform(melody, rng)
+        pitches, times = _perform(melody, self._longest_excerpt, rng)
         if len(lane.times):
             typical_gap = np.median(np.diff(times))
             times += lane.times[-1] + min(typical_gap * 2 ** rng.uniform(0.5, 3.7), 9)
@@ -80,10 +87,10 @@ class _Lane:
 class _Pool:
     """Draws melodies so that each is heard in proportion to the square root of its length."""
 
-    def __init__(self, melodies: Sequence[Melody]) -> None:
+    def __init__(self, melodies: Sequence[Melody], longest_excerpt: int) -> None:
         self._melodies = melodies
         lengths = np.array([len(melody.pitches) for melody in melodies])
-        self._cumulative = np.cumsum(np.sqrt(lengths) / np.minimum(lengths, _LONGEST_EXCERPT))
+        self._cumulative = np.cumsum(np.sqrt(lengths) / np.minimum(lengths, longest_excerpt))
 
     def draw(self, rng: np.random.Generator) -> Melody:
         return self._melodies[
@@ -92,11 +99,11 @@ class _Pool:
 
 
 def _perform(
-    melody: Melody, rng: np.random.Generator
+    melody: Melody, longest_excerpt: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """An excerpt from time zero, at some tempo, in some key, and more or less in time."""
-    start = rng.integers(max(1, len(melody.pitches) - _LONGEST_EXCERPT + 1))
-    excerpt = slice(start, start + _LONGEST_EXCERPT)
+    start = rng.integers(max(1, len(melody.pitches) - longest_excerpt + 1))
+    excerpt = slice(start, start + longest_excerpt)
     pitches, gaps = melody.pitches[excerpt], np.diff(melody.times[excerpt])
     if rng.random() < 0.5:
         pitches = pitches + np.clip(

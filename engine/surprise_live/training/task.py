@@ -52,6 +52,10 @@ class Task:
         )
         return [adam]
 
+    def calibrate(self, examples: Sequence[Any]) -> None:
+        """Fit the trained network's confidence to other music, if its preset `calibrates`."""
+        raise NotImplementedError
+
     def after_step(self, done: float) -> None:
         """The weights have changed, with the run `done` from 0 to 1.
 

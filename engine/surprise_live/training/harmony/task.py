@@ -15,10 +15,10 @@ from surprise_live.model.store import ModelFile
 from surprise_live.scoring.chords import CHORD_SECONDS
 from surprise_live.training.corpus import opening_distribution
 from surprise_live.training.harmony.batches import UNKNOWN, Batch, Excerpts, Reading, empty_batch
-from surprise_live.training.harmony.muon import Muon
 from surprise_live.training.harmony.network import HarmonyNetwork, Losses
 from surprise_live.training.harmony.pieces import Piece
 from surprise_live.training.harmony.renditions import in_order
+from surprise_live.training.muon import muon_and_adam
 from surprise_live.training.preset import Recipe
 from surprise_live.training.task import Task
 
@@ -46,22 +46,17 @@ class HarmonyTask(Task):
             self.network = HarmonyNetwork(recipe.width, recipe.layers, recipe.dropout)
             self.network.opening_keys.copy_(torch.from_numpy(opening_distribution(training)))
             self.network.opening_sets.copy_(torch.from_numpy(_opening_sets(training)))
-        self._collections = dict(Counter(piece.collection for piece in training))
         self.notes = sum(len(piece.notes) for piece in training)
         self.steps_per_epoch = self.notes / (recipe.lanes * WINDOW)
         lstm = self.network.lstm
         self.architecture = {"width": lstm.hidden_size, "layers": lstm.num_layers}
 
     def optimisers(self, recipe: Recipe) -> Sequence[torch.optim.Optimizer]:
-        named = dict(self.network.named_parameters())
-        matrices = [
-            named.pop(name)
-            for name in list(named)
-            if name.startswith(("lstm.weight", "profile.weight")) or name.endswith("readout.weight")
-        ]
-        rate = recipe.learning_rate
-        adam = torch.optim.AdamW(named.values(), rate, (0.9, recipe.beta2), weight_decay=0)
-        return [Muon(matrices, rate, recipe.weight_decay), adam]
+        def is_matrix(name: str) -> bool:
+            is_readout = name.endswith("readout.weight")
+            return is_readout or name.startswith(("lstm.weight", "profile.weight"))
+
+        return muon_and_adam(self.network, is_matrix, recipe)
 
     def losses(self, rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
         lanes, lstm = _TURNS * self._lanes, self.network.lstm
@@ -92,7 +87,7 @@ class HarmonyTask(Task):
         return float(np.nanmean(bits["keys"], axis=0).mean())
 
     def model_file(self, details: dict[str, Any]) -> ModelFile:
-        return self.network.to_model_file(details | {"pieces": self._collections})
+        return self.network.to_model_file(details)
 
 
 @torch.no_grad()

@@ -20,7 +20,8 @@ _STEPS = np.rint(12 * np.log2(HARMONICS)).astype(np.int64)
 _BINS = PITCHES + int(_STEPS[-1])
 _MISTUNING = 0.2  # Semitones from a ratio at which its quality has fallen to 0.61.
 
-# Bias, square root of roughness, and fusion. `python -m benchmarks.studies.consonance` fits them.
+# Bias, square root of roughness, and fusion. `python -m benchmarks.studies.consonance` fits them
+# to the 617 chord ratings of Eerola and Lahdelma (2021), by least squares, which needs no seed.
 PLEASANTNESS_WEIGHTS = (-2.19, -3.03, 7.47)
 
 

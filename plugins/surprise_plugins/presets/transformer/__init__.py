@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 class TransformerPreset(NetworkPreset):
     recipe = Recipe(width=192, layers=3, learning_rate=0.003, dropout=0.1)  # The LSTM's size.
+    calibrates = True
 
     def check_recipe(self, recipe: Recipe) -> None:
         from surprise_plugins.predictors.transformer.sizes import HEAD

@@ -3,10 +3,12 @@
 torch's own works in bfloat16, which is very slow on processors that lack it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from surprise_live.training.preset import Recipe
 
 _MOMENTUM = 0.92
 _FAINTEST = 1e-5  # Of the largest eigenvalue. Fainter directions are mostly rounding error.
@@ -27,6 +29,17 @@ class Muon(torch.optim.Optimizer):
             direction = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM).nan_to_num())
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
             matrix.sub_(direction, alpha=group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+
+
+def muon_and_adam(
+    network: nn.Module, is_matrix: Callable[[str], bool], recipe: Recipe
+) -> list[torch.optim.Optimizer]:
+    """Muon for the parameters whose names are picked, and Adam with no decay for the rest."""
+    rest = dict(network.named_parameters())
+    matrices = [rest.pop(name) for name in list(rest) if is_matrix(name)]
+    rate = recipe.learning_rate
+    adam = torch.optim.AdamW(rest.values(), rate, (0.9, recipe.beta2), weight_decay=0)
+    return [Muon(matrices, rate, recipe.weight_decay), adam]
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
