@@ -1,19 +1,23 @@
 """What a player does. Times are seconds, pitches are MIDI numbers, channels run from 1 to 16."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import numpy as np
 from msgspec import Meta, Struct
-from numpy.typing import NDArray
+
+if TYPE_CHECKING:  # Neither --help nor a driver process loads NumPy.
+    import numpy as np
+    from numpy.typing import NDArray
 
 PITCHES = 128
 SOUND_RATE = 44_100  # Samples a second, whatever the device or the file gave.
 DUET_VOICE = "duet"  # Its keys are sent like a player's, but never scored.
+SOUND_INPUT_PORT, SOUND_FILE_PORT = "sound input", "sound file"
 PITCH_CLASS_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 
 # The ranges are checked wherever these are decoded: in settings, recordings and commands.
 Byte = Annotated[int, Meta(ge=0, le=127)]
 Channel = Annotated[int, Meta(ge=1, le=16)]
+Instrument = Literal["line", "voice", "keys"]
 
 
 class _Late(Struct, omit_defaults=True, gc=False, kw_only=True):
@@ -89,8 +93,9 @@ class Sound(_Event):
     unless its time says otherwise.
     """
 
-    samples: NDArray[np.float32]  # Mono and finite, at SOUND_RATE; full scale is 1.
+    samples: "NDArray[np.float32]"  # Mono and finite, at SOUND_RATE; full scale is 1.
     port: str = ""
+    peak: float = 0.0  # Of the channels as they came, before they were mixed.
 
 
 Recorded = NoteOn | NoteOff | Control | Program | Unplug | Forget | Tempo | Change

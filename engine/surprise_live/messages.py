@@ -1,6 +1,6 @@
 """Everything that surprise-live says. JSON, OSC, CSV and docs/protocol.md all come from here."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta, Struct, field, json
@@ -16,6 +16,9 @@ def _doc(text: str) -> Meta:
 Time = Annotated[float, _doc("Seconds since the start of the file or the show")]
 Pitch = Annotated[int, _doc("MIDI note number")]
 VoiceName = Annotated[str | None, _doc("The named voice, or null for the unnamed one")]
+
+
+LevelState = Literal["good", "silent", "clipping"]
 
 
 class Note(Struct, tag="note", gc=False):
@@ -36,7 +39,9 @@ class Note(Struct, tag="note", gc=False):
         bool, _doc("True when it takes the place of the note before, from the same chord")
     ] = False
     voice: VoiceName = None
-    confidence: Annotated[float, _doc("0 to 1: how sure the tracker is that this is melody")] = 1.0
+    confidence: Annotated[
+        float, _doc("0 to 1: how sure the tracker is that this is melody, times its key's own")
+    ] = 1.0
 
 
 class Expectation(Struct, tag="expectation", gc=False):
@@ -68,6 +73,7 @@ class Key(Struct, tag="key", gc=False):
     ] = None
     entropy: Annotated[float | None, _doc("Bits of uncertainty before the key, likewise")] = None
     joins: Annotated[bool, _doc("True when it goes down in one chord with the key before")] = False
+    confidence: Annotated[float, _doc("1 or, in sound, the chance that it was really played")] = 1.0
 
 
 class Chord(Struct, tag="chord"):
@@ -117,6 +123,19 @@ class Signals(Struct, tag="signals"):
 
     time: Time
     values: Annotated[dict[str, float], _doc("By signal name")]
+    voice: VoiceName = None
+
+
+class Level(Struct, tag="level", gc=False):
+    """To WebSocket clients, ten times a second, for as long as sound comes."""
+
+    time: Time
+    peak: Annotated[float, _doc("Decibels of full scale, from -120: the highest since the last")]
+    state: Annotated[
+        LevelState,
+        _doc("`clipping` for 2 s after full scale, `silent` after 2 s below -80 dB, or `good`"),
+    ]
+    is_live: Annotated[bool, _doc("True for an input, and false for a file")]
     voice: VoiceName = None
 
 
@@ -196,7 +215,7 @@ class Refusal(Struct, tag="refusal"):
 
 Message = (
     Hello | Note | Expectation | Key | Chord | Pedal | Reset | Signals
-    | Duet | Status | Setup | Pulse | Refusal
+    | Level | Duet | Status | Setup | Pulse | Refusal
 )  # fmt: skip
 
 _PITCH_CLASSES = np.arange(128) % 12

@@ -95,6 +95,10 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         """What its plugin was built on. Whatever else it needs, the plugin reads as it goes."""
         return self
 
+    def implies(self, settings: "Settings", given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Keys of other sections that follow from these. `given` has those that were set."""
+        return {}
+
     def check(self, settings: "Settings") -> None:
         """Raise SurpriseError if these keys do not agree with those of other sections."""
 

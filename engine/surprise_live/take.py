@@ -1,7 +1,7 @@
 """Recordings, and opening any file of music as a stream of events.
 
 A recording is JSON Lines: a header, then each event as it arrived, before any filter. Version 2
-added the events `program` and `change`, and the fields `arrived` and `is_drum`.
+added the events `program` and `change`, and the fields `arrived`, `is_drum` and `confidence`.
 """
 
 import codecs
@@ -10,15 +10,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError, require_package
-from surprise_live.events import Event, NoteOff, NoteOn, Recorded, Unplug
+from surprise_live.events import Event, NoteOff, NoteOn, Recorded, Sound, Unplug
 from surprise_live.midi.decoder import without_drums
 from surprise_live.midi.reader import MidiFile
 from surprise_live.scoring import Scoring
+from surprise_live.sources.audio.formats import SOUND_SUFFIXES, is_sound
 from surprise_live.sources.library import (
     RECORDING_MARK,
     TABLE_SUFFIXES,
@@ -27,7 +29,11 @@ from surprise_live.sources.library import (
     pieces_in,
 )
 from surprise_live.sources.note_table import read_csv
+from surprise_live.sources.settings import SoundSettings
 from surprise_live.sources.sheet import Place, Placed, Sheet
+
+if TYPE_CHECKING:
+    from surprise_live.sources.audio.file import Content
 
 FORMAT_VERSION = 2
 FORMAT = RECORDING_MARK
@@ -71,22 +77,48 @@ class Take:
         return replace(self, events=lambda: _passage(self.events(), start, end), placed=None)
 
 
-def open_take(source: MusicFile, *, track: Tracks = None, keep_drums: bool = False) -> Take:
-    """`track` picks tracks or parts by number or name, in place of the source's own `tracks`."""
-    take = _open(source, _listed(track) or source.tracks, keep_drums)
+def open_take(
+    source: MusicFile,
+    *,
+    track: Tracks = None,
+    keep_drums: bool = False,
+    sound: SoundSettings | None = None,
+) -> Take:
+    """`track` picks tracks or parts by number or name, in place of the source's own `tracks`.
+
+    With `sound`, which says how to hear it, a file of sound gives its Sound as well as its notes.
+    """
+    take = _open(source, _listed(track) or source.tracks, keep_drums, sound)
     return take.passage(*source.passage) if source.passage else take
 
 
-def open_path(path: Path, *, track: Tracks = None, keep_drums: bool = False) -> Take:
+def open_path(
+    path: Path,
+    *,
+    track: Tracks = None,
+    keep_drums: bool = False,
+    sound: SoundSettings | None = None,
+) -> Take:
     """The same, for a command that takes one file: errors name it."""
     try:
         first, *others = pieces_in(MusicFile(path))
-        take = open_take(first, track=track, keep_drums=keep_drums)
+        take = open_take(first, track=track, keep_drums=keep_drums, sound=sound)
     except SurpriseError as error:
         raise SurpriseError(f"{path}: {error}") from error
     if others:
         take.warnings.add(f"this is the first of its tunes; the next is {others[0].name}")
     return take
+
+
+def open_upload(data: bytes, sound: SoundSettings) -> Take:
+    """A client's MIDI or sound. It may not send a recording, which can name a model's file."""
+    if is_sound(data):
+        return _open_sound(data, data, sound)
+    if len(data) > limits.FILE_BYTES:
+        raise SurpriseError(
+            f"larger than {limits.FILE_BYTES // limits.MEGABYTE} MB; split the file"
+        )
+    return _open_midi(MidiFile(data), (), keep_drums=True)
 
 
 def take_of(sheet: Sheet, track: Tracks = None) -> Take:
@@ -119,8 +151,14 @@ def _listed(track: Tracks) -> list[str]:
     return list(map(str, [track] if isinstance(track, str | int) else track or ()))
 
 
-def _open(source: MusicFile, tracks: Sequence[str], keep_drums: bool) -> Take:
+def _open(
+    source: MusicFile, tracks: Sequence[str], keep_drums: bool, sound: SoundSettings | None
+) -> Take:
     data = source.start(limits.FILE_BYTES + 1)
+    if is_sound(data) or (source.suffix in SOUND_SUFFIXES and not data.startswith(b"MThd")):
+        if tracks:
+            raise SurpriseError("sound has no tracks; pick a channel with --audio-channel")
+        return _open_sound(_sound_content(source, data), data, sound)
     if len(data) > limits.FILE_BYTES:
         data = source.read(limits.RECORDING_BYTES if is_recording(data) else limits.FILE_BYTES)
     if is_recording(data):
@@ -135,6 +173,30 @@ def _open(source: MusicFile, tracks: Sequence[str], keep_drums: bool) -> Take:
     if source.suffix in TABLE_SUFFIXES and not data.startswith(b"MThd"):
         return take_of(read_csv(data), tracks)
     return _open_midi(MidiFile(data), tracks, keep_drums)
+
+
+def _sound_content(source: MusicFile, start: bytes) -> "Content":
+    """A long file is read as it is heard, and a pipe can be read only once."""
+    if source.member:
+        return source.open
+    if source.path.is_file():
+        return source.path
+    if len(start) > limits.FILE_BYTES:
+        raise SurpriseError(
+            f"a pipe may hold {limits.FILE_BYTES // limits.MEGABYTE} MB; name a file"
+        )
+    return start
+
+
+def _open_sound(content: "Content", start: bytes, settings: SoundSettings | None) -> Take:
+    from surprise_live.sources.audio.file import SoundFile
+
+    file = SoundFile(content, start, settings or SoundSettings())
+
+    def notes() -> Iterator[Event]:
+        return (event for event in file.events() if not isinstance(event, Sound))
+
+    return Take(file.events if settings else notes, file.warnings)
 
 
 def _open_midi(file: MidiFile, tracks: Sequence[str], keep_drums: bool) -> Take:
@@ -196,7 +258,7 @@ def _passage(events: Iterable[Event], start: float, end: float) -> Iterator[Even
         if event.time >= end:
             yield Unplug(end - start, "")  # The passage lasts to its end, so a loop keeps time.
             return
-        if event.time >= start or not isinstance(event, NoteOn | NoteOff):
+        if event.time >= start or not isinstance(event, NoteOn | NoteOff | Sound):
             event.time = max(event.time - start, 0)
             event.arrived = event.arrived and max(event.arrived - start, 0)
             yield event

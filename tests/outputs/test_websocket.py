@@ -109,7 +109,7 @@ def test_one_client_too_many_is_turned_away(start):
 
 
 def test_frozen_and_vanished_clients_cost_the_others_nothing(start):
-    show = start("--quiet")
+    show = start("--quiet", "--all-notes")  # Keys this quick would make chords.
     with frozen_client(show.port), frozen_client(show.port), show.connect() as client:
         frozen_client(show.port).close()
         index = 0

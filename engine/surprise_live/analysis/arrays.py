@@ -17,7 +17,7 @@ from surprise_live.errors import SurpriseError
 from surprise_live.live.settings import Layers
 from surprise_live.plugins import Predictor
 from surprise_live.sources.library import MusicFile, describe_passed_over, find_files
-from surprise_live.take import Tracks, open_take, take_of
+from surprise_live.take import Tracks, take_of
 
 Scores = dict[str, Any]
 """An array for each column. `next` and `pitches` are lists, which pandas takes as one column."""
@@ -47,7 +47,7 @@ def score(
 
     A note is a pitch, or `(pitch, time[, duration[, velocity]])` in seconds. The keywords are
     `analyze`'s options; None leaves one to `config`, the recording or its default. Any other is a
-    key of a settings file, such as `keys="C4-C6"`.
+    key of a settings file, such as `keys="C4-C6"` or `instrument="voice"`.
 
     >>> score([60, 62, 64, 65])["time"]
     array([0. , 0.5, 1. , 1.5])
@@ -74,7 +74,8 @@ def score(
         problems += sorted(take.warnings) if sheet.notes else ()
     else:
         passed_over = Counter[str]()
-        sources = [music] if isinstance(music, MusicFile) else find_files(paths or (), passed_over)
+        sources = find_files(paths or (), passed_over, sound=True)
+        sources += [music] if isinstance(music, MusicFile) else ()
         problems += [describe_passed_over(passed_over)] if passed_over else ()
         study.places = any(source.notation for source in sources)
         is_list = isinstance(music, list | tuple)
@@ -101,7 +102,7 @@ def _records(
     failures = 0
     for source in sources:
         try:
-            take = open_take(source, track=track, keep_drums=True)
+            take = study.open(source, track)
             records = list(study.records(take, is_chosen=track is not None))
         except SurpriseError as error:
             failures += 1

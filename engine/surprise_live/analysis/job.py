@@ -11,7 +11,6 @@ from surprise_live.analysis.study import Study
 from surprise_live.analysis.tables import FORMATS, Csv, JsonLines
 from surprise_live.errors import SurpriseError
 from surprise_live.sources.library import MusicFile
-from surprise_live.take import open_take
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Job:
         """Write one file's rows to `out`, and say how it went."""
         tally = Counter[str]()
         try:
-            take = open_take(source, track=self.track, keep_drums=True)
+            take = self.study.open(source, self.track)
             records = self.study.records(take, tally, is_chosen=bool(self.track))
             self.table.write(source.name, records, out)
             roll = gather(source.name, take, self.study) if source in self.drawn else None

@@ -118,6 +118,7 @@ KEYS = Kind(
         "joins": np.bool_,
         "voice": _ANY,
     },
+    last_columns={"confidence": _FLOAT},
     means=_WEIGHTED,
     places=_PLACE,
 )

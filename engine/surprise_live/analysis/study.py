@@ -19,7 +19,9 @@ from surprise_live.live.settings import Layers
 from surprise_live.plugins import Predictor
 from surprise_live.scoring import Scoring
 from surprise_live.signals.clocks import MOST_FRAME_RATE
-from surprise_live.take import Take
+from surprise_live.sources.library import MusicFile
+from surprise_live.sources.settings import SoundSettings
+from surprise_live.take import Take, Tracks, open_take
 
 DEFAULT_RATE = 10.0
 UNASKED = "drums", "echo or doubled note"  # Why keys are ignored, besides a filter that was set.
@@ -101,6 +103,10 @@ class Study:
             **(kind.places if self.places and not self.summary else {}),
         }
 
+    def open(self, source: MusicFile, track: Tracks) -> Take:
+        sound = self.scorers[0].settings[SoundSettings]
+        return open_take(source, track=track, keep_drums=True, sound=sound)
+
     def choices(self) -> Iterator[tuple[Layers, Predictor | None]]:
         layers = self.layers
         for model in self.models:
@@ -151,9 +157,10 @@ class Study:
                 yield {name: record.get(name) for name in columns}
 
         if not (hearing.keys or (hearing.has_sound and self.rows == FRAMES)):
-            take.warnings.add(
-                "no notes to score; check --track and the filters, or pass --keep-drums"
-            )
+            remedy = "check --track and the filters, or pass --keep-drums"
+            if hearing.has_sound:
+                remedy = "check --instrument, or take --rows frames --listen sound"
+            take.warnings.add(f"no notes to score; {remedy}")
         if tally is not None:
             tally.update({cause: hearing.ensemble.ignored[cause] for cause in UNASKED})
         if tally is not None and self.kind is NOTES:

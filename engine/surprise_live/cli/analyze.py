@@ -49,6 +49,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @options.overwrite
 @option("--jobs", type=click.IntRange(1), help="Processes to use.  [default: one a core]")
 @options.track
+@options.sound
 @option(
     "--model",
     "models",
@@ -73,7 +74,7 @@ def analyze(
     config: Path | None,
     **typed: Any,
 ) -> int:
-    """Score MIDI files, scores, note lists, recordings, folders and zips."""
+    """Score MIDI files, sound, scores, note lists, recordings, folders and zips."""
     if summary and distribution:
         raise click.UsageError("A --summary has no rows to give a --distribution for.")
     if table == "bids" and (summary or rows == "frames"):
@@ -87,7 +88,7 @@ def analyze(
     from surprise_live.sources.library import describe_passed_over, find_files
 
     passed_over = Counter[str]()
-    sources = find_files(paths, passed_over)
+    sources = find_files(paths, passed_over, sound=True)
     if table == "bids" and len(sources) > 1:
         raise click.UsageError("A BIDS events file holds one run, so give it one piece.")
     layers = Layers.read(options.given(typed), config)

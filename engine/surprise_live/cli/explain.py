@@ -24,6 +24,7 @@ from surprise_live.scoring import Scoring
 @click.option("--of", metavar="VOICE", help="Rebuild a named voice's value.")
 @options.listen
 @options.track
+@options.sound
 @options.model
 @options.scoring
 def explain(
@@ -37,7 +38,7 @@ def explain(
 ) -> None:
     """Show a signal's formula, inputs and consumers.
 
-    With a recording or MIDI FILE and --at, also rebuild its value. With no NAME, list the signals.
+    With a FILE of music and --at, also rebuild its value. With no NAME, list the signals.
     """
     if (file is None) != (at is None) or (file is None and (of or track)):
         raise click.UsageError("To rebuild a value, give a FILE and --at SECONDS.")
@@ -45,10 +46,12 @@ def explain(
     from surprise_live.analysis.moment import rebuild
     from surprise_live.analysis.scorer import Scorer
     from surprise_live.signals import explanation
+    from surprise_live.sources.settings import SoundSettings
     from surprise_live.take import open_path
 
     scorer = Scorer(Layers.read(options.given(typed), config), every_signal=True)
-    take = open_path(file, track=track, keep_drums=True) if file else None
+    sound = scorer.settings[SoundSettings]
+    take = open_path(file, track=track, keep_drums=True, sound=sound) if file else None
     if take:
         scorer = scorer.for_take(take)
     assert scorer.bank

@@ -98,7 +98,8 @@ overwrite = option("--overwrite", is_flag=True, help="Replace the output file if
 track = option(
     "--track", multiple=True, metavar="NUMBER|NAME", help="Take this track or part (repeatable)."
 )
-midi_api, listen, model = of_settings("midi_api"), of_settings("listen"), of_settings("model")
+midi_api, model = of_settings("midi_api"), of_settings("model")
+listen, sound = of_settings("listen", "fixed_scales"), of_settings("instrument", "audio_channel")
 scoring = together(
     config, of_settings(*(key for key in fields(Scoring) if key != "model"), "first_preset")
 )

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from surprise_live.cli.console import complain, say
 from surprise_live.cli.listen import until_interrupted
 from surprise_live.errors import SurpriseError
 from surprise_live.live.settings import Layers
+from surprise_live.sources.settings import SOUND_VOICE, SoundSettings
 
 if TYPE_CHECKING:
     from surprise_live.live.player import Playback
@@ -44,7 +45,7 @@ def demo(**typed: Any) -> None:
     from surprise_live.take import Take
 
     greeting = "Ode to Joy, twice: watch for a deceptive chord, and then a wrong note"
-    _perform([("Ode to Joy", Take(demo_events, set()))], greeting, **typed)
+    _perform(lambda _: [("Ode to Joy", Take(demo_events, set()))], greeting, **typed)
 
 
 @click.command()
@@ -58,19 +59,21 @@ def demo(**typed: Any) -> None:
 def play(
     files: tuple[Path, ...], track: tuple[str, ...], start: float, end: float | None, **typed: Any
 ) -> None:
-    """Play MIDI files or recordings, one after another, as if they were live."""
+    """Play MIDI files, sound, scores or recordings, one after another, as if they were live."""
     from surprise_live.take import open_path
 
     if end is not None and end <= start:
         raise click.UsageError("--end must come after --start.")
-    takes = [(path.name, open_path(path, track=track, keep_drums=True)) for path in files]
-    if start or end:
-        takes = [(name, take.passage(start, end or math.inf)) for name, take in takes]
-    _perform(takes, None, **typed)
+
+    def open_piece(path: Path, sound: SoundSettings) -> _Piece:
+        take = open_path(path, track=track, keep_drums=True, sound=sound)
+        return path.name, take.passage(start, end or math.inf) if start or end else take
+
+    _perform(lambda sound: [open_piece(path, sound) for path in files], None, **typed)
 
 
 def _perform(
-    pieces: Sequence[_Piece],
+    open_pieces: Callable[[SoundSettings], Sequence[_Piece]],
     greeting: str | None,
     config: Path | None,
     speed: float,
@@ -80,7 +83,8 @@ def _perform(
 ) -> None:
     from surprise_live.live.show import Show
 
-    layers = Layers.read(options.given(typed), config, keyboards=False)
+    layers = Layers.read(options.given(typed), config, keyboards=False, audio_voice=SOUND_VOICE)
+    pieces = open_pieces(layers.resolve()[SoundSettings])
     show = Show(layers.replaying(pieces[0][1].scoring), say, from_file=True, speed=speed)
     if greeting:
         show.session.announce(greeting)

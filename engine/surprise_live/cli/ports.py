@@ -1,35 +1,45 @@
-"""`ports`: list the MIDI ports."""
+"""`ports`: list the MIDI ports and the sound inputs."""
 
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 import click
 
 from surprise_live.cli import options
-from surprise_live.errors import printable
+from surprise_live.errors import SurpriseError, printable
 
 
 @click.command()
 @options.midi_api
 def ports(midi_api: str | None) -> None:
-    """List MIDI ports."""
-    from surprise_live.midi.system import NoMidiError, System
+    """List MIDI ports and sound inputs."""
+    for list_them in (partial(_midi_ports, midi_api), _sound_inputs):
+        try:
+            with _quiet():
+                found = list_them()
+        except SurpriseError as error:
+            click.echo(str(error))  # That there are none is an answer, not a failure.
+            continue
+        for heading, names in found.items():
+            click.echo(f"{heading}:")
+            for name in names or ["(none)"]:
+                click.echo(f"  {printable(name)}")
 
-    try:
-        with (
-            _quiet(),
-            closing(System("in", midi_api)) as inputs,
-            closing(System("out", midi_api)) as outputs,
-        ):
-            found = {"Inputs": inputs.ports(), "Outputs": outputs.ports()}
-    except NoMidiError as error:
-        click.echo(str(error))  # That there are none is an answer, not a failure.
-        return
-    for heading, listed in found.items():
-        click.echo(f"{heading}:")
-        for name in [port.name for port in listed] or ["(none)"]:
-            click.echo(f"  {printable(name)}")
+
+def _midi_ports(api: str | None) -> dict[str, list[str]]:
+    from surprise_live.midi.system import System
+
+    with closing(System("in", api)) as inputs, closing(System("out", api)) as outputs:
+        found = {"Inputs": inputs.ports(), "Outputs": outputs.ports()}
+    return {heading: [port.name for port in listed] for heading, listed in found.items()}
+
+
+def _sound_inputs() -> dict[str, list[str]]:
+    from surprise_live.sources.audio.devices import inputs
+
+    return {"Sound inputs": [device.describe() for device in inputs()]}
 
 
 @contextmanager

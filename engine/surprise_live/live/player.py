@@ -9,7 +9,7 @@ from itertools import tee
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError
-from surprise_live.events import Change, Control, Event, Forget, NoteOn, Unplug
+from surprise_live.events import SOUND_RATE, Change, Control, Event, Forget, NoteOn, Sound, Unplug
 from surprise_live.live.clock import Clock
 from surprise_live.plugins import Health, Source
 from surprise_live.scoring import Scoring
@@ -17,6 +17,7 @@ from surprise_live.scoring import Scoring
 _LONGEST_LEAD_IN = 2.0
 _FASTEST = 2 / limits.NOTES_PER_SECOND  # Seconds a note, at any speed: outputs can keep up.
 _BURST = 100
+_FASTEST_SOUND = 10  # Times real time, likewise.
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Playback(Source):
 
     is_over: bool = False
     was_stopped: bool = False
+    is_sound: bool = False
     silence: str | None = None  # Why it plays nothing.
     error: SurpriseError | None = None  # Why it ended early.
     _stop: threading.Event = field(default_factory=threading.Event)
@@ -88,10 +90,11 @@ class Playback(Source):
                 if not allowed:  # Nothing has sounded yet: cut a long lead-in short.
                     clock.start(max(clock.now(), arrival - _LONGEST_LEAD_IN))
                 wait = clock.seconds_until(arrival)
-                if isinstance(event, NoteOn):
+                if isinstance(event, NoteOn | Sound):
                     ports.add(event.port)
+                    self.is_sound |= isinstance(event, Sound)
                     now = time.perf_counter()
-                    allowed = max(allowed, now - _BURST * _FASTEST) + _FASTEST
+                    allowed = max(allowed, now - _BURST * _FASTEST) + _least_seconds(event)
                     wait = max(wait, allowed - now)
                 if self._stop.wait(min(wait, threading.TIMEOUT_MAX)):
                     last = clock.now()
@@ -123,6 +126,10 @@ class Player:
     def warnings(self) -> list[str]:
         return self._latest.warnings if self._latest else []
 
+    @property
+    def is_playing_sound(self) -> bool:
+        return bool((latest := self._latest) and latest.is_sound and not latest.is_over)
+
     def play(
         self, events: Iterable[Event], scoring: Scoring, name: str, damage: Collection[str] = ()
     ) -> Playback:
@@ -142,12 +149,18 @@ class Player:
             self._latest = None
 
 
+def _least_seconds(event: NoteOn | Sound) -> float:
+    return (
+        len(event.samples) / SOUND_RATE / _FASTEST_SOUND if isinstance(event, Sound) else _FASTEST
+    )
+
+
 def _why_silent(events: Iterable[Event], scoring: Scoring) -> str | None:
     causes = set[str]()
     for event in events:
         if isinstance(event, NoteOn) and (cause := scoring.passes_over(event)):
             causes.add(cause)
-        elif isinstance(event, NoteOn | Change):
+        elif isinstance(event, NoteOn | Change | Sound):
             return None
     if causes == {"drums"}:
         return "it has only drums; --keep-drums hears them as pitches"

@@ -13,9 +13,10 @@ from surprise_live import limits
 from surprise_live.access import Network, is_loopback
 from surprise_live.ensemble import Ensemble
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.events import Change, Control, Event, NoteOn, Program
+from surprise_live.events import SOUND_INPUT_PORT, Change, Control, Event, NoteOn, Program, Sound
 from surprise_live.live.clock import Clock
 from surprise_live.live.hub import Hub, Outlet, Step
+from surprise_live.live.meter import Meter, advice
 from surprise_live.live.notices import Notices
 from surprise_live.live.player import Playback, Player
 from surprise_live.live.sections import Presets
@@ -63,6 +64,7 @@ class Session:
         self.player = Player(self.clock, self._play, self.wishes.wake)
         self.recorder: Worker[Event] | None = None
         self.follow_recording: Callable[[Keys], None] = lambda change: None
+        self.hear_sound: Callable[[Sound], None] = lambda sound: None
         self.hub = Hub()
 
         self._lock = threading.Lock()
@@ -71,6 +73,7 @@ class Session:
         self._alarm = 0.0  # When the Session's thread will next wake by itself.
         self._scored = self._pulsed = 0.0  # By the real clock.
         self._echoes, self._echo_lock = Echoes(), threading.Lock()
+        self._meter = Meter()
         self._arrived: Counter[str] = Counter()
         self._allowances: dict[str, float] = {}
         self._latency: float | None = None
@@ -216,6 +219,12 @@ class Session:
 
     def _hear(self, event: Event, handed_over: float) -> None:
         """Answer, think, prepare: the order of work for an event."""
+        is_from_input = isinstance(event, NoteOn | Sound) and event.port == SOUND_INPUT_PORT
+        if is_from_input and self.player.is_playing_sound:
+            return  # It would hear that file again, from the loudspeakers.
+        if isinstance(event, Sound):
+            self._hear_sound(event)
+            return
         with self._lock:
             if not self._is_open or (isinstance(event, NoteOn) and not self._admit(event)):
                 return
@@ -229,6 +238,14 @@ class Session:
             if self.recorder:
                 self.recorder.post(event)
             self._scored = time.perf_counter()
+
+    def _hear_sound(self, sound: Sound) -> None:
+        self.hear_sound(sound)
+        if level := self._meter.hear(sound, self._scoring.voice_of_sound(sound.port)):
+            with self._lock:
+                self.hub.flash(level)
+            if text := advice(level):
+                self.notices.announce_once(text)
 
     def _keep_time(self) -> float:
         """Let time pass. Returns the seconds until there may be more to send."""

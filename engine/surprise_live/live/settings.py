@@ -108,7 +108,11 @@ class Layers:
 
     def resolve(self) -> Settings:
         where = f"{self.config}: preset.{self.preset}" if self.preset else "options"
-        settings = _settings(self._merged(), where)
+        given = self._merged()
+        settings = _settings(given, where)
+        for section in settings.sections.values():
+            if implied := section.implies(settings, given):
+                settings = _settings(given := {**given, **implied}, where)
         for section in settings.sections.values():
             section.check(settings)
         return settings

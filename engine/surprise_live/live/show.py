@@ -72,6 +72,7 @@ class Show:
         recording = recording_path(settings) if settings[Recording].record else None
         presets = self._check_presets(self.layers)
         self._signals = SignalSender(session)
+        session.hear_sound = self._signals.hear_sound
         session.editing = self._editor = Editor(self, self._rack, self._signals, self._watcher)
         with ExitStack() as undo:
             undo.callback(self._signals.close)

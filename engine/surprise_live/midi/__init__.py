@@ -1,1 +1,3 @@
 """MIDI bytes from ports and files, turned into events."""
+
+DRIVER_PROCESS = f"{__name__}.driver_process"

@@ -1,11 +1,10 @@
-"""The program that `driver.py` starts: it keeps ports open, and passes their messages on.
+"""The driver process of MIDI: it keeps ports open, and passes their messages on.
 
 An unplugged port raises nothing and never revives, so the list of ports is compared with what is
 open, five times a second. Standard input brings messages to send, each after its length in one
 byte, and its end is the end of this process, however the show ended. It imports no NumPy.
 """
 
-import json
 import os
 import signal
 import sys
@@ -15,9 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 
-from surprise_live.errors import SurpriseError, reason
+from surprise_live.drivers.reports import Kind, Reporter, run_driver
 from surprise_live.midi.names import VIRTUAL_PORT, Port, choose, is_instrument
-from surprise_live.midi.reports import Kind, Reporter
 from surprise_live.midi.sounding import Sounding
 from surprise_live.midi.system import Client, Direction, NoMidiError, PortError, System
 
@@ -25,7 +23,6 @@ _LOOK_SECONDS = 0.2
 _LOOKS_TO_RETRY = 5
 _DRAIN_SECONDS = 0.05  # JACK sends on its next cycle, and closing first would lose the releases.
 _STUCK_SECONDS = 60
-_SWITCH_SECONDS = 0.00005  # How long the main thread may keep a callback from the GIL.
 _VIRTUAL = Port(VIRTUAL_PORT, alike=0)  # Equal to no listed port.
 
 
@@ -230,20 +227,5 @@ def serve(
         ports.close()
 
 
-def main() -> None:
-    for stop in signal.SIGINT, signal.SIGTERM:  # The show has notes to release first.
-        signal.signal(stop, signal.SIG_IGN)
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    reporter = Reporter(os.dup(1))
-    os.dup2(2, 1)  # JACK prints to standard output.
-    try:
-        serve(reporter, **json.loads(sys.argv[1]))
-    except SurpriseError as error:
-        reporter.tell(Kind.REFUSED, str(error))
-    except Exception as error:  # The show says so, and starts another.
-        reporter.tell(Kind.STOPPED, f"the MIDI system failed: {reason(error)}")
-    os._exit(0)  # Shutting Python down would run RtMidi's destructors, which may hang.
-
-
 if __name__ == "__main__":
-    main()
+    run_driver(serve, "MIDI")

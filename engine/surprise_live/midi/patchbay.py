@@ -1,4 +1,4 @@
-"""What RtMidi cannot tell us on Linux: what is connected to what, and whether JACK still runs."""
+"""What the drivers cannot tell us on Linux: what is connected, and whether JACK still runs."""
 
 import ctypes
 import re
@@ -80,6 +80,12 @@ class Jack:
         """By each show's virtual input, the ports that play into it."""
         ours = [name for name in self.ports(sources=False) if name.endswith(f":{CLIENT}")]
         return {name: self.peers(name) for name in ours}
+
+    def has_audio_input(self, client: str) -> bool:
+        """Whether anything plays into that client."""
+        pattern = f"^{client}:".encode()
+        ports = self._library.jack_get_ports(self._client, pattern, b"audio", _IS_INPUT)
+        return any(map(self.peers, self._names(ports)))
 
     def close(self) -> None:
         self._library.jack_client_close(self._client)

@@ -3,9 +3,10 @@
 import sys
 import threading
 
+from surprise_live.drivers.driver import Driver
+from surprise_live.drivers.reports import Kind
+from surprise_live.midi import DRIVER_PROCESS
 from surprise_live.midi.decoder import NOTE_ON
-from surprise_live.midi.driver import Driver
-from surprise_live.midi.reports import Kind
 from surprise_live.midi.sounding import Sounding
 from surprise_live.midi.system import NoMidiError
 from surprise_live.plugins import Host
@@ -28,7 +29,8 @@ class MidiPort:
         self._pressed = Sounding()
         api = host.settings.midi_api
         names, offer = ([], wanted) if virtual else ([wanted], "")
-        self._driver = Driver(host, self._hear, "out", api, names, offer)
+        job = {"direction": "out", "api": api, "wanted": names, "offer": offer}
+        self._driver = Driver(host, self._hear, DRIVER_PROCESS, job, "MIDI", "output")
         self._driver.open()
 
     def send(self, *message: int) -> None:

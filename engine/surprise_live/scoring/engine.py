@@ -68,11 +68,14 @@ class Engine:
         self._pedal = self._is_chord_open = self._releases_keys = False
         self._warm_up()
 
-    def note_on(self, pitch: int, time: float, velocity: int = 80) -> Note | None:
+    def note_on(
+        self, pitch: int, time: float, velocity: int = 80, *, confidence: float = 1.0
+    ) -> Note | None:
         """Score a key going down. Returns None if it is not part of the melody.
 
         A note with `replaces` set is a better melody note from the same chord as the last one. It
-        is scored as if that one had never been played.
+        is scored as if that one had never been played. `confidence`, that of a note found in
+        sound, is passed on and changes no other value.
         """
         pitch, velocity, time = integer(pitch), integer(velocity), float(time)
         if not (0 <= pitch < PITCHES and 0 <= velocity < 128 and self.onset <= time < math.inf):
@@ -84,7 +87,7 @@ class Engine:
         joins = self._chords.strike(pitch, time)
         self._has_older_key_down = (self._has_older_key_down or not joins) and bool(self._held)
         self._held.add(pitch)
-        key = Key(time, pitch, velocity, self.voice, joins=joins)
+        key = Key(time, pitch, velocity, self.voice, joins=joins, confidence=confidence)
         if harmony := self._caught_up_harmony():
             if not joins:
                 self._score_chord(time)
@@ -93,14 +96,16 @@ class Engine:
         self.key, self.onset, self._activity = key, time, time
         if self.all_notes:
             self.is_in_doubt = False
-            return self._melody.score(pitch, time, velocity, is_final=True)
+            note = self._melody.score(pitch, time, velocity, is_final=True)
+            note.confidence = confidence
+            return note
 
         tracker = self._tracker
         verdict = tracker.key_down(pitch, time, velocity, joins)
         if verdict is Verdict.ACCOMPANIMENT:
             return None
         note = self._melody.score(pitch, time, velocity, replaces=verdict is Verdict.REPLACEMENT)
-        note.confidence, self.is_in_doubt = tracker.confidence, tracker.is_in_doubt
+        note.confidence, self.is_in_doubt = tracker.confidence * confidence, tracker.is_in_doubt
         return note
 
     def note_off(self, pitch: int, time: float) -> None:

@@ -53,7 +53,7 @@ class Voice:
         engine, time = self.engine, self._advance(key.time)
         if engine.lapse(time):
             self._restart(time, "silence")
-        note = engine.note_on(key.pitch, time, key.velocity)
+        note = engine.note_on(key.pitch, time, key.velocity, confidence=key.confidence)
         assert engine.key
 
         if note and not note.replaces:

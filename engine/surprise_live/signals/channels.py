@@ -22,6 +22,7 @@ CHANNELS: dict[Clock, dict[str, tuple[float, float, str]]] = {
         "position": (0, 128, "How many melody notes came before it since the last reset"),
         "since": (0, 4, f"Seconds since the last melody note, up to {LONGEST_HORIZON:g}"),
         "melody_confidence": (0, 1, "How sure the tracker is that the last note is melody, 0 to 1"),
+        "note_confidence": (0, 1, "1 or, in sound, the chance that that note was really played"),
         "class_surprisal": (0, 8, "Bits, of a chord having that note's pitch class"),
     },
     "keys": {
@@ -30,6 +31,7 @@ CHANNELS: dict[Clock, dict[str, tuple[float, float, str]]] = {
         "key_class_surprisal": (0, 8, "Bits, of a chord having that key's pitch class"),
         "key_pitch": (0, 127, "Of the last key to go down"),
         "key_velocity": (0, 127, "Of that key, 1 to 127"),
+        "key_confidence": (0, 1, "1 or, in sound, the chance that that key was really played"),
         "key_since": (0, 4, f"Seconds since the last key went down, up to {LONGEST_HORIZON:g}"),
     },
     "chords": {
@@ -39,6 +41,7 @@ CHANNELS: dict[Clock, dict[str, tuple[float, float, str]]] = {
         "chord_next_entropy": (0, 12, "Bits of uncertainty about the next chord"),
         "chord_size": (1, 12, "How many pitch classes the last chord struck"),
         "chord_accompaniment": (0, 6, "How many of its keys were not melody"),
+        "chord_confidence": (0, 1, "The lowest `key_confidence` among its keys"),
         "chord_position": (0, 128, "How many chords came before it since the last reset"),
     },
 }
@@ -52,12 +55,14 @@ class Channels:
 
     def __init__(self) -> None:
         self.onset = UNKNOWN  # Of the last melody note.
+        self._pitch = -1  # Likewise.
         self._struck = UNKNOWN  # When the last key went down.
         self._values = _NOTHING_HEARD.copy()
         self._before = UNKNOWN, UNKNOWN  # The time and pitch of the note before the last.
         self._chords = 0
         self._melody_keys = 0  # In the open chord.
         self._chord: Chord | None = None  # The last complete one.
+        self._confidences: dict[int, float] = {}  # Of the last key of each pitch.
 
     def hear(self, message: Heard) -> None:
         match message:
@@ -72,6 +77,7 @@ class Channels:
 
     def read(self, time: float) -> dict[str, float]:
         values = self._values.copy()
+        values["note_confidence"] = self._confidences.get(self._pitch, UNKNOWN)
         values["since"] = clip(time - self.onset, 0.0, LONGEST_HORIZON)
         values["key_since"] = clip(time - self._struck, 0.0, LONGEST_HORIZON)
         return values
@@ -80,7 +86,7 @@ class Channels:
         if not note.replaces:
             self._before = self.onset, self._values["pitch"]
         self._melody_keys = max(self._melody_keys + (not note.replaces), 1)
-        self.onset = note.time
+        self.onset, self._pitch = note.time, note.pitch
         self._values.update(
             surprisal=note.surprisal,
             probability=note.probability,
@@ -96,7 +102,7 @@ class Channels:
         )
 
     def _hear_key(self, key: Key) -> None:
-        self._struck = key.time
+        self._struck, self._confidences[key.pitch] = key.time, key.confidence
         if key.surprisal is None and self._chord:  # The harmony model has been switched off.
             self._chord = None
             self._values.update(_NO_CHORD)
@@ -106,6 +112,7 @@ class Channels:
             key_class_surprisal=self._class_surprisal(key.pitch),
             key_pitch=float(key.pitch),
             key_velocity=float(key.velocity),
+            key_confidence=key.confidence,
         )
 
     def _hear_chord(self, chord: Chord) -> None:
@@ -116,6 +123,7 @@ class Channels:
             chord_next_entropy=chord.next_entropy,
             chord_size=float(len({pitch % 12 for pitch in chord.pitches})),
             chord_accompaniment=float(max(len(chord.pitches) - self._melody_keys, 0)),
+            chord_confidence=min(self._confidences.get(pitch, 1.0) for pitch in chord.pitches),
             chord_position=float(self._chords),
         )
         self._chord, self._chords, self._melody_keys = chord, self._chords + 1, 0

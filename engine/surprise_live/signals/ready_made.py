@@ -76,7 +76,8 @@ _MELODY_STEPS = {
         "Shock, 0 to 1, unless the note may not be melody",
     ),
     "_note_jolt": (
-        "_trust * known(_line_jolt + _two_handed * (_misfit_jolt - _line_jolt), _line_jolt)",
+        "_trust * known(_line_jolt + _two_handed * (_misfit_jolt - _line_jolt), _line_jolt)"
+        " * known(scale(note_confidence, {sure}), 1)",
         "From shock or, with two hands, from misfit",
     ),
     "_relief": ("entropy - surprisal", "Bits by which the note was less surprising than feared"),
@@ -120,9 +121,13 @@ _HARMONY_STEPS = {
     "_misfit_jolt": ("scale(_scaled_misfit, {misfit})", "Misfit, 0 to 1"),
     "_rarity": ("when(chord_accompaniment, chord_rarity)", "Of any chord but a lone melody note"),
     "_chord_bits": ("_rarity * _rarity_gain", "That rarity, on the player's scale"),
-    "_chord_shock": ("_chord_trust * scale(_chord_bits, {chord_shock})", "0 for an ordinary chord"),
+    "_chord_shock": (
+        "_chord_trust * scale(_chord_bits, {chord_shock}) * scale(chord_confidence, {sure})",
+        "0 for an ordinary chord",
+    ),
     "_key_shock": (
-        "_accompanied * _chord_trust * scale(key_class_surprisal * _class_gain, {key_shock})",
+        "_accompanied * _chord_trust * scale(key_class_surprisal * _class_gain, {key_shock})"
+        " * scale(key_confidence, {sure})",
         "0 for an ordinary key in either hand. It is known before its chord is complete",
     ),
     "_upset": (
@@ -144,6 +149,7 @@ GAINS = {
     "chord_entropy": ("chord_next_entropy", "_chord_trust"),
 }
 _ADAPTING_SECONDS = 30
+_SURE = "0.7, 0.9"  # A wrong guess at sound looks like a surprise, so below 0.8 none can flash.
 
 _RANGES = {"density": (0.0, 12.0)}  # The others run from 0 to 1.
 UNSENT = {"density"}  # To its users it is a channel.
@@ -162,6 +168,7 @@ def ready_made(marks: Marks | None = None, *, fixed_scales: bool = False) -> dic
     lists = {
         name: ", ".join(map(str, ends)) for name, ends in (marks or calibration().marks).items()
     }
+    lists["sure"] = _SURE
     definitions = _SIGNALS | _MELODY_STEPS | _HARMONY_STEPS
     for name, (step, trust) in GAINS.items():
         clock = ", keys" if step.startswith("key_") else ""  # Or its trust would set the clock.

@@ -1,10 +1,11 @@
 """MIDI inputs as a source, kept open through plugging and unplugging."""
 
+from surprise_live.drivers.driver import Driver
+from surprise_live.drivers.reports import Kind
 from surprise_live.events import Unplug
+from surprise_live.midi import DRIVER_PROCESS
 from surprise_live.midi.decoder import Decoder
-from surprise_live.midi.driver import Driver
 from surprise_live.midi.names import CLIENT, VIRTUAL_PORT, Port, choose
-from surprise_live.midi.reports import Kind
 from surprise_live.plugins import Health, Host, Source
 from surprise_live.sources.settings import KeyboardSettings
 
@@ -21,7 +22,8 @@ class Keyboards(Source):
         self._host, self._wanted = host, settings.input
         self._decoders: dict[int, Decoder] = {}  # By the driver's number for each open port.
         offer = "" if self._wanted else CLIENT
-        self._driver = Driver(host, self._hear, "in", settings.midi_api, self._wanted, offer)
+        job = {"direction": "in", "api": settings.midi_api, "wanted": self._wanted, "offer": offer}
+        self._driver = Driver(host, self._hear, DRIVER_PROCESS, job, "MIDI")
 
     def open(self) -> None:
         self._driver.open()

@@ -17,6 +17,7 @@ from typing import IO
 from surprise_live import limits
 from surprise_live.errors import SurpriseError, reason
 from surprise_live.sources.abc import tunes_of
+from surprise_live.sources.audio.formats import SOUND_SUFFIXES
 from surprise_live.sources.note_table import is_note_table
 from surprise_live.sources.sheet import text_of
 
@@ -86,12 +87,12 @@ class MusicFile:
         if self.tune:
             return self.tune[1][:size]
         try:
-            with self._open() as file:
+            with self.open() as file:
                 return bytes(file.read(size))
         except _READ_ERRORS as error:
             raise SurpriseError(f"{reason(error)}; check the path and the file") from error
 
-    def _open(self) -> IO[bytes]:
+    def open(self) -> IO[bytes]:
         if not self.member:
             return self.path.open("rb")
         archive = _archive(self.path)
@@ -99,11 +100,15 @@ class MusicFile:
 
 
 def find_files(
-    paths: Iterable[str | os.PathLike[str]], passed_over: Counter[str] | None = None
+    paths: Iterable[str | os.PathLike[str]],
+    passed_over: Counter[str] | None = None,
+    *,
+    sound: bool = False,
 ) -> list[MusicFile]:
     """Every piece under `paths`, in a fixed order. A MIDI file named outright may have any suffix.
 
-    The other files in folders and zips are counted into `passed_over`, by suffix.
+    The other files in folders and zips are counted into `passed_over`, by suffix. Without
+    `sound`, so are files of sound.
     """
     _open_archive.cache_clear()
     found = []
@@ -113,13 +118,14 @@ def find_files(
             continue
         music, others = list[MusicFile](), Counter[str]()
         for file in _walk(path):
-            if file.problem or _is_music(file):
+            if file.problem or _is_music(file, sound):
                 music += pieces_in(file)
             elif not PurePath(file.member or file.path).name.startswith("."):
                 others[file.suffix] += 1
         if not music:
             rest = f" ({describe_passed_over(others)})" if others else ""
-            problem = f"holds no MIDI files, scores, note lists or recordings{rest}"
+            kinds = f"MIDI files, {'sound, ' * sound}scores, note lists or recordings"
+            problem = f"holds no {kinds}{rest}"
             music = [MusicFile(path, problem=f"{problem}; name any other outright")]
         elif passed_over is not None:
             passed_over += others
@@ -153,12 +159,14 @@ def is_recording(start: bytes) -> bool:
     return RECORDING_MARK.encode() in start[:64]
 
 
-def _is_music(file: MusicFile) -> bool:
+def _is_music(file: MusicFile, sound: bool) -> bool:
     """Where other files share a suffix with music, their start decides."""
     if _is_finder_data(PurePath(file.member or file.path)):
         return False
     if file.notation and not find_spec("music21"):
         return False
+    if file.suffix in SOUND_SUFFIXES:
+        return sound
     if file.suffix not in (".jsonl", ".xml", *TABLE_SUFFIXES):
         return file.suffix in SUFFIXES or file.suffix in NOTATIONS
     if not (file.member or file.path.is_file()):

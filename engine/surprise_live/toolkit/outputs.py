@@ -14,12 +14,12 @@ from surprise_live.addresses import (
 from surprise_live.mailbox import Mailbox
 from surprise_live.midi.names import CLIENT, DUET_PORT, Port, is_instrument
 from surprise_live.midi.port import MidiPort
-from surprise_live.midi.reader import MidiFile
 from surprise_live.midi.system import NoMidiError
 from surprise_live.plugins.editing import Draft, Editing
 from surprise_live.scoring.chord_names import NO_CHORD
 from surprise_live.signals.tables import SignalSettings, SignalTable
-from surprise_live.sources.settings import OscInputSettings
+from surprise_live.sources.settings import OscInputSettings, SoundSettings
+from surprise_live.take import open_upload
 
 __all__ = [
     "CLIENT",
@@ -34,7 +34,6 @@ __all__ = [
     "Draft",
     "Editing",
     "Mailbox",
-    "MidiFile",
     "MidiPort",
     "Network",
     "NoMidiError",
@@ -42,10 +41,12 @@ __all__ = [
     "Port",
     "SignalSettings",
     "SignalTable",
+    "SoundSettings",
     "addresses",
     "is_instrument",
     "is_loopback",
     "may_play",
+    "open_upload",
     "prefix",
     "signal_address",
 ]

@@ -7,7 +7,18 @@ from msgspec.structs import replace
 from rich.cells import cell_len, set_cell_size
 
 from surprise_live.errors import printable
-from surprise_live.messages import Chord, Expectation, Hello, Message, Note, Reset, Setup, Status
+from surprise_live.events import SOUND_INPUT_PORT
+from surprise_live.messages import (
+    Chord,
+    Expectation,
+    Hello,
+    Level,
+    Message,
+    Note,
+    Reset,
+    Setup,
+    Status,
+)
 from surprise_live.plugins import Host, Output
 from surprise_live.settings import Settings
 from surprise_plugins.outputs.terminal import lines
@@ -16,6 +27,7 @@ from surprise_plugins.outputs.terminal.screen import Screen
 NOTES_SHOWN = 8
 _PROBLEMS_SHOWN = 3
 _BAR_CELLS = 32
+_METER_CELLS, _METER_DECIBELS = 20, 60
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 # The terminal's own colours, which suit its background. None of them is the only sign of anything.
@@ -39,6 +51,7 @@ class View(Output):
         self._chords: dict[str | None, Chord] = {}
         self._changes = lines.Changes()
         self._status, self._setup = Status(), Setup()
+        self._level: Level | None = None
         self._changed = False
         self._screen = Screen(self.compose)
 
@@ -63,6 +76,10 @@ class View(Output):
                 self._setup = message
             case Status():
                 self._status = message
+                if not (message.playing or SOUND_INPUT_PORT in message.inputs):
+                    self._level = None
+            case Level():
+                self._level = message
             case Hello():
                 self._model = message.model
             case _:
@@ -87,6 +104,7 @@ class View(Output):
         below = [*map(_expectation_row, list(self._expectations.values()))]
         below += [*map(_chord_row, list(self._chords.values())), _BLANK]
         below += [*_setup_rows(self._setup), title]
+        below += map(_level_row, filter(None, [self._level]))
         below += _status_rows(self._status, self._host.settings)
 
         room = min(max(height - len(below), 1), NOTES_SHOWN)
@@ -146,6 +164,13 @@ def _chord_row(chord: Chord) -> Row:
         (_PLAIN, lines.next_chords_text(chord)),
         (_DIM, lines.voice_mark(chord.voice)),
     ]
+
+
+def _level_row(level: Level) -> Row:
+    bar = _bar(max(1 + level.peak / _METER_DECIBELS, 0), _METER_CELLS).ljust(_METER_CELLS)
+    style = {"good": _CYAN, "silent": _YELLOW, "clipping": _MAGENTA}[level.state]
+    state = "" if level.state == "good" else f"  {level.state}"
+    return [*_labelled("sound", bar, style), (_PLAIN, f"{level.peak:5.0f} dB"), (style, state)]
 
 
 def _setup_rows(setup: Setup) -> Iterator[Row]:

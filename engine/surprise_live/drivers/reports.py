@@ -1,19 +1,24 @@
 """What a driver process tells the show, as bytes on a pipe."""
 
+import json
 import os
+import signal
 import struct
 import sys
 import time
 from collections.abc import Callable, Iterator
 from enum import IntEnum, auto
 
-_HEADER = struct.Struct("<BIdH")  # The kind, the port's number, the time and the body's length.
+from surprise_live.errors import SurpriseError, reason
+
+_HEADER = struct.Struct("<BIdI")  # The kind, the port's number, the time and the body's length.
 _LONGEST_BODY = 512 - _HEADER.size  # Up to 512 bytes, a write to a pipe is whole or not at all.
 _RETRY_SECONDS = 0.01
+_SWITCH_SECONDS = 0.00005  # How long the main thread may keep a callback from the GIL.
 
 
 class Kind(IntEnum):
-    MESSAGE = auto()  # The body is a MIDI message.
+    MESSAGE = auto()  # The body is a MIDI message, or a block of sound.
     ALIVE = auto()  # The ports have been looked at.
     OPENED = auto()  # The body is the name that goes with this number, until it is CLOSED.
     CLOSED = auto()
@@ -55,19 +60,18 @@ class Reporter:
         self._lost += 1
 
     def tell(self, kind: Kind, text: str = "", number: int = 0) -> None:
-        """Waits for room. If the show has gone, there is nobody to tell."""
-        body = text.encode(errors="replace")[:_LONGEST_BODY]
-        while True:
+        self.send(kind, number, time.perf_counter(), text.encode(errors="replace")[:_LONGEST_BODY])
+
+    def send(self, kind: Kind, number: int, stamp: float, body: bytes) -> None:
+        """Waits for room. A long body goes in parts, so no other thread may be writing."""
+        unsent = _HEADER.pack(kind, number, stamp, len(body)) + body
+        while unsent:
             try:
-                os.write(
-                    self._pipe, _HEADER.pack(kind, number, time.perf_counter(), len(body)) + body
-                )
+                unsent = unsent[os.write(self._pipe, unsent) :]
             except BlockingIOError:
                 time.sleep(_RETRY_SECONDS)
-                continue
-            except OSError:
-                pass
-            return
+            except OSError:  # The show has gone, so there is nobody to tell.
+                return
 
     def tell_alive(self) -> None:
         if lost := self._lost - self._told_lost:
@@ -80,4 +84,21 @@ def read_reports(read: Callable[[int], bytes]) -> Iterator[Report]:
     """Each report from a buffered pipe's `read`, until the pipe closes."""
     while len(header := read(_HEADER.size)) == _HEADER.size:
         kind, number, stamp, length = _HEADER.unpack(header)
-        yield kind, number, stamp, read(length)
+        if len(body := read(length)) == length:
+            yield kind, number, stamp, body
+
+
+def run_driver(serve: Callable[..., None], system: str) -> None:
+    """The whole life of a driver process. `serve` is given a Reporter, and the show's job."""
+    for stop in signal.SIGINT, signal.SIGTERM:  # The show has notes to release first.
+        signal.signal(stop, signal.SIG_IGN)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    reporter = Reporter(os.dup(1))
+    os.dup2(2, 1)  # JACK prints to standard output.
+    try:
+        serve(reporter, **json.loads(sys.argv[1]))
+    except SurpriseError as error:
+        reporter.tell(Kind.REFUSED, str(error))
+    except Exception as error:  # The show says so, and starts another.
+        reporter.tell(Kind.STOPPED, f"the {system} system failed: {reason(error)}")
+    os._exit(0)  # Shutting Python down would run a library's destructors, which may hang.

@@ -1,4 +1,4 @@
-"""Runs MIDI ports in a small process of their own, and replaces it if it fails.
+"""Runs a driver in a small process of its own, and replaces it if it fails.
 
 JACK calls an input's callback within the audio period and then reuses the buffer. In the show's
 process each key of a chord would have to win the GIL in that time, and some would be lost. A driver
@@ -11,13 +11,12 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from surprise_live.drivers.reports import Kind, read_reports
 from surprise_live.errors import SurpriseError, reason
-from surprise_live.midi.reports import Kind, read_reports
-from surprise_live.midi.system import Direction
 from surprise_live.plugins import Host
 
 _CHECK_SECONDS = 0.25
@@ -31,7 +30,7 @@ if sys.platform == "win32":
 
 
 class Driver:
-    """The show's end. With an `offer`, the process also offers a virtual port of that name.
+    """The show's end. The process runs the module `program`, whose `serve` is given `job`.
 
     `hear(kind, number, time, body)` gets each report about ports, on a thread that may wait.
     Every port that is OPENED is CLOSED in the end, even if the process dies.
@@ -41,14 +40,13 @@ class Driver:
         self,
         host: Host,
         hear: Callable[[int, int, float, bytes], None],
-        direction: Direction,
-        api: str | None,
-        wanted: Sequence[str],
-        offer: str = "",
+        program: str,
+        job: Mapping[str, object],
+        system: str,
+        end: str = "input",
     ) -> None:
-        self._host, self._hear, self._direction = host, hear, direction
-        job = {"direction": direction, "api": api, "wanted": list(wanted), "offer": offer}
-        self._command = [sys.executable, "-P", "-m", f"{__name__}_process", json.dumps(job)]
+        self._host, self._hear, self._system, self._end = host, hear, system, end
+        self._command = [sys.executable, "-P", "-m", program, json.dumps(job)]
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()  # Over starting a process and writing to it.
         self._has_looked, self._is_closed = threading.Event(), threading.Event()
@@ -57,12 +55,12 @@ class Driver:
         self._failure = ""
         self._refusal = ""
         self._told: set[str] = set()
-        self._reader = threading.Thread(target=self._keep_running, name="MIDI", daemon=True)
+        self._reader = threading.Thread(target=self._keep_running, name=system, daemon=True)
 
     def open(self) -> None:
         """Returns once the ports that are present have been opened."""
         self._reader.start()
-        threading.Thread(target=self._watch, name="MIDI watch", daemon=True).start()
+        threading.Thread(target=self._watch, name=f"{self._system} watch", daemon=True).start()
         self._has_looked.wait()
         if self._refusal:
             self.close()
@@ -91,11 +89,12 @@ class Driver:
     def _keep_running(self) -> None:
         pause = 0.0
         while not self._is_closed.wait(pause):
-            self._failure = "the MIDI driver crashed"
+            self._failure = f"the {self._system} driver crashed"
             try:
                 has_worked = self._run()
             except Exception as error:  # Whatever it was, the ports get another try.
-                has_worked, self._failure = False, f"the MIDI driver failed: {reason(error)}"
+                has_worked = False
+                self._failure = f"the {self._system} driver failed: {reason(error)}"
             if not self._is_closed.is_set() and not self._refusal:
                 self._tell_failure(has_worked)
             self._has_looked.set()
@@ -157,7 +156,7 @@ class Driver:
                 self._refusal = text
 
     def _tell_failure(self, has_worked: bool) -> None:
-        text = f"{self._failure}; reconnecting the MIDI {self._direction}put"
+        text = f"{self._failure}; reconnecting the {self._system} {self._end}"
         # A problem is reported only once, but a second outage is news too.
         is_news = text in self._told and has_worked
         (self._host.announce if is_news else self._host.report)(text)
@@ -170,5 +169,5 @@ class Driver:
             silent_checks = silent_checks + 1 if self._reports == reports else 0
             reports = self._reports
             if self._process and silent_checks > patience:
-                self._failure = "the MIDI driver stopped answering"
+                self._failure = f"the {self._system} driver stopped answering"
                 self._process.kill()
