@@ -5,28 +5,29 @@ and are stored in the order that they are used. The vector is rounded to int16. 
 generic LLVM vector code, which becomes whatever multiply-add the processor has.
 """
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from surprise_live.jit import kernel
 
-BLOCK = 64  # Rows summed side by side: eight AVX2 registers.
+BLOCK = 64  # Rows summed side by side: half of the registers of AVX2 or of NEON.
 _LARGEST_SUM = 2**31 - 1
 
 
 class Matrix(NamedTuple):
     """Several matrices of one shape, padded to whole blocks and pairs."""
 
-    weights: NDArray[Any]  # (matrices, blocks, column pairs, BLOCK rows, 2 columns)
+    weights: NDArray[Any]  # (matrices, blocks, groups of columns, BLOCK rows, `group_size`)
     scales: NDArray[np.float32]  # (matrices, rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _realigned, tuple(self)
+        return _rearranged, tuple(self)
 
 
 def pack(matrices: NDArray[np.float32], *, int8: bool) -> Matrix:
@@ -37,13 +38,19 @@ def pack(matrices: NDArray[np.float32], *, int8: bool) -> Matrix:
     if int8:
         scales = np.abs(padded).max(axis=2, initial=1e-12) / np.float32(127)
         padded = np.rint(padded / scales[..., None]).astype(np.int8)
-    blocked = padded.reshape(count, padded.shape[1] // BLOCK, BLOCK, padded.shape[2] // 2, 2)
-    return Matrix(_aligned(blocked.swapaxes(2, 3)), scales)
+    return Matrix(
+        _arranged(padded.reshape(count, len(scales.T) // BLOCK, BLOCK, padded.shape[2])), scales
+    )
+
+
+def group_size(triple: str, *, int8: bool) -> int:
+    """How many columns one multiply-add takes. x86 sums pairs of integer products."""
+    return 2 if int8 and triple.startswith("x86") else 1
 
 
 def scratch_for(*matrices: Matrix) -> NDArray[Any]:
     """Room for the rounded vector, for any of `matrices`."""
-    columns = max(2 * matrix.weights.shape[2] for matrix in matrices)
+    columns = max(matrix.weights.shape[2] * matrix.weights.shape[4] for matrix in matrices)
     return np.zeros(columns, np.int16 if matrices[0].weights.dtype == np.int8 else np.float32)
 
 
@@ -75,9 +82,17 @@ def multiply_add(
             rows[row] += sums[row] * scales[row] * unit
 
 
-def _realigned(weights: NDArray[Any], scales: NDArray[np.float32]) -> Matrix:
-    """An unpickled array starts anywhere."""
-    return Matrix(_aligned(weights), scales)
+def _arranged(blocks: NDArray[Any]) -> NDArray[Any]:
+    """From (matrices, blocks, BLOCK, columns) to the order in which this processor reads them."""
+    size = group_size(binding.get_process_triple(), int8=blocks.dtype == np.int8)
+    return _aligned(blocks.reshape(*blocks.shape[:3], blocks.shape[3] // size, size).swapaxes(2, 3))
+
+
+def _rearranged(weights: NDArray[Any], scales: NDArray[np.float32]) -> Matrix:
+    """An unpickled array starts anywhere, and may come from another kind of processor."""
+    count, blocks, groups, _, size = weights.shape
+    rows = weights.swapaxes(2, 3).reshape(count, blocks, BLOCK, groups * size)
+    return Matrix(_arranged(rows), scales)
 
 
 def _aligned(array: NDArray[Any]) -> NDArray[Any]:
@@ -89,6 +104,40 @@ def _aligned(array: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
+def emit_sums(builder: ir.IRBuilder, block: Any, vector: Any, pairs: Any, size: int) -> Any:
+    """The inner loop, given pointers to a block and a vector. It yields BLOCK floats.
+
+    Each turn takes a pair of columns: with one, LLVM would not use both halves of Arm's registers.
+    """
+    is_integer = isinstance(block.type.pointee, ir.IntType)
+    wide = ir.IntType(32) if is_integer else ir.FloatType()
+    multiply, add = (builder.mul, builder.add) if is_integer else (builder.fmul, builder.fadd)
+
+    def load(data: Any, index: Any, count: int) -> Any:
+        chunks = builder.bitcast(data, ir.VectorType(data.type.pointee, count).as_pointer())
+        return builder.load(builder.gep(chunks, [index]), align=1)
+
+    def pick(values: Any, places: list[int]) -> Any:
+        mask = ir.Constant(ir.VectorType(ir.IntType(32), len(places)), places)
+        return builder.shuffle_vector(values, values, mask)
+
+    def widen(values: Any) -> Any:
+        return builder.sext(values, ir.VectorType(wide, size * BLOCK)) if is_integer else values
+
+    sums = cgutils.alloca_once_value(builder, ir.Constant(ir.VectorType(wide, BLOCK), None))
+    with cgutils.for_range(builder, pairs) as pair:
+        weights, inputs = load(block, pair.index, 2 * BLOCK), load(vector, pair.index, 2)
+        for column in range(0, 2, size):
+            products = multiply(
+                widen(pick(weights, [*range(column * BLOCK, (column + size) * BLOCK)])),
+                widen(pick(inputs, [*range(column, column + size)] * BLOCK)),
+            )
+            terms = (pick(products, [*range(first, size * BLOCK, size)]) for first in range(size))
+            builder.store(add(builder.load(sums), reduce(add, terms)), sums)
+    total = builder.load(sums)
+    return builder.sitofp(total, ir.VectorType(ir.FloatType(), BLOCK)) if is_integer else total
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def _block_sums(_: Any, block_type: Any, vector_type: Any) -> Any:
     """One block's BLOCK dot products, as an array on the stack. numba has no vector types."""
@@ -97,31 +146,9 @@ def _block_sums(_: Any, block_type: Any, vector_type: Any) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, _: Any, arguments: Any) -> Any:
         block = context.make_array(block_type)(context, builder, arguments[0])
         vector = context.make_array(vector_type)(context, builder, arguments[1])
-        integer = block_type.dtype == types.int8
-        wide = ir.IntType(32) if integer else ir.FloatType()
-        multiply, add = (builder.mul, builder.add) if integer else (builder.fmul, builder.fadd)
-
-        def load(data: Any, index: Any, count: int) -> Any:
-            chunks = builder.bitcast(data, ir.VectorType(data.type.pointee, count).as_pointer())
-            return builder.load(builder.gep(chunks, [index]), align=1)
-
-        def pick(values: Any, places: list[int]) -> Any:
-            mask = ir.Constant(ir.VectorType(ir.IntType(32), len(places)), places)
-            return builder.shuffle_vector(values, values, mask)
-
-        def widen(values: Any) -> Any:
-            return builder.sext(values, ir.VectorType(wide, 2 * BLOCK)) if integer else values
-
-        sums = cgutils.alloca_once_value(builder, ir.Constant(ir.VectorType(wide, BLOCK), None))
-        with cgutils.for_range(builder, builder.extract_value(block.shape, 0)) as pair:
-            weights = load(block.data, pair.index, 2 * BLOCK)
-            inputs = pick(load(vector.data, pair.index, 2), [0, 1] * BLOCK)
-            products = multiply(widen(weights), widen(inputs))
-            even, odd = (pick(products, list(range(first, 2 * BLOCK, 2))) for first in (0, 1))
-            builder.store(add(builder.load(sums), add(even, odd)), sums)
-
-        floats = ir.VectorType(ir.FloatType(), BLOCK)
-        total = builder.sitofp(builder.load(sums), floats) if integer else builder.load(sums)
+        size = group_size(binding.get_process_triple(), int8=block_type.dtype == types.int8)
+        pairs = builder.udiv(builder.extract_value(block.shape, 0), cgutils.intp_t(2 // size))
+        total = emit_sums(builder, block.data, vector.data, pairs, size)
         data = builder.bitcast(
             cgutils.alloca_once_value(builder, total), ir.FloatType().as_pointer()
         )
