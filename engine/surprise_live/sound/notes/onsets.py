@@ -1,0 +1,106 @@
+"""When to call a note: at once if the network is sure, and later if it is not."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surprise_live.jit import exact_kernel, specialise
+from surprise_live.sound.notes.network import AGES, Beliefs
+from surprise_live.sound.notes.spectrum import HOP, LOWEST, RATE, ROWS
+
+FRAME_SECONDS = HOP / RATE
+LONGEST_WAIT = 0.2  # Seconds after its onset, when a note that is still in doubt is given up.
+_REACH = 3  # Frames either side of an onset over which its chance is gathered.
+_SAME_PITCH = 0.6  # Semitones within which two neighbouring rows speak of one note.
+_ONE_CHORD = 0.04  # Seconds by which a note may have begun before one that was called earlier.
+
+
+class Rule(NamedTuple):
+    """The chance that a note needs falls from `sure` to `likely` as it ages. Times are seconds."""
+
+    earliest: float
+    sure: float
+    patience: float
+    likely: float
+    gap: float  # The least between two onsets of a line, or of one key.
+    is_line: bool
+
+
+RULES = {
+    "line": Rule(earliest=0.035, sure=0.9, patience=0.1, likely=0.5, gap=0.05, is_line=True),
+    "voice": Rule(earliest=0.105, sure=0.6, patience=0.16, likely=0.45, gap=0.1, is_line=True),
+    "keys": Rule(earliest=0.035, sure=0.8, patience=0.08, likely=0.5, gap=0.06, is_line=False),
+}
+
+
+class Onset(NamedTuple):
+    time: float
+    row: int
+    pitch: float  # As measured: a fractional MIDI number.
+    chance: float
+
+
+class Onsets:
+    """Calls each note once, from the beliefs of one frame after another."""
+
+    def __init__(self, rule: Rule, beliefs: Beliefs) -> None:
+        self.rule = rule
+        self._beliefs = beliefs
+        self._not_before = np.full(ROWS, -np.inf)  # The earliest onset that would be a new note.
+        self._oldest = specialise(_oldest, beliefs, self._not_before, 0.0, *rule[:4])
+
+    def call(self, now: float, *, is_last: bool = False) -> list[Onset]:
+        """`now` is the end of the frame. At the last, waiting would tell no more."""
+        rule = self.rule
+        called: list[Onset] = []
+        if is_last:
+            rule = rule._replace(earliest=min(rule.earliest, 0.03), sure=rule.likely)
+        while True:
+            onset = Onset(*self._oldest(self._beliefs, self._not_before, now, *rule[:4]))
+            if onset.row < 0:
+                return called
+            called.append(onset)
+            is_same = np.abs(self._beliefs.pitches - onset.pitch) < _SAME_PITCH
+            is_same[onset.row] = True
+            bars = np.where(is_same | rule.is_line, rule.gap, -_ONE_CHORD) + onset.time
+            np.maximum(self._not_before, bars, out=self._not_before)
+
+
+@exact_kernel
+def _oldest(
+    beliefs: Beliefs,
+    not_before: NDArray[np.float64],
+    now: float,
+    earliest: float,
+    sure: float,
+    patience: float,
+    likely: float,
+) -> tuple[float, int, float, float]:
+    """The fields of the Onset to call next, with a row of -1 if there is none."""
+    best, best_rank = (0.0, -1, 0.0, 0.0), -1.0
+    for row in range(ROWS):
+        # A pitch between two rows shares its chance between them.
+        pitch = np.float64(beliefs.pitches[row])
+        other = min(max(row + (1 if pitch > LOWEST + row else -1), 0), ROWS - 1)
+        is_shared = other != row and abs(beliefs.pitches[other] - pitch) < _SAME_PITCH
+        ages = int(min((now - not_before[row]) / FRAME_SECONDS + 0.5, AGES))
+        peak = 0
+        for age in range(ages):
+            if beliefs.began[row, age] > beliefs.began[row, peak]:
+                peak = age
+        own = shared = frames = 0.0
+        for age in range(max(peak - _REACH, 0), min(peak + _REACH + 1, ages)):
+            own += beliefs.began[row, age]
+            shared += beliefs.began[other, age] * is_shared
+            frames += beliefs.began[row, age] * (age + 0.5)
+        if own <= shared or own < 0.1:
+            continue
+        waited, chance = frames / own * FRAME_SECONDS, min(own + shared, 1.0)
+        needed = sure + (likely - sure) * min((waited - earliest) / (patience - earliest), 1)
+        # Of notes that began together, the surest is first.
+        rank = waited + _ONE_CHORD * chance
+        if earliest <= waited <= LONGEST_WAIT and chance >= needed and rank > best_rank:
+            pitch += (beliefs.pitches[other] - pitch) * shared / (own + shared)
+            best, best_rank = (now - waited, row, pitch, chance), rank
+    return best
