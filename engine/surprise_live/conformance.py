@@ -6,13 +6,23 @@ Each raises AssertionError, naming the promise that was broken.
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from surprise_live.ensemble import Ensemble
 from surprise_live.errors import require
-from surprise_live.events import PITCHES, SUSTAIN, Control, Event, Forget, NoteOff, NoteOn, Unplug
+from surprise_live.events import (
+    PITCHES,
+    SOUND_RATE,
+    SUSTAIN,
+    Control,
+    Event,
+    Forget,
+    NoteOff,
+    NoteOn,
+    Unplug,
+)
 from surprise_live.live.session import Session
 from surprise_live.live.settings import Keys, resolve
 from surprise_live.messages import (
@@ -26,7 +36,7 @@ from surprise_live.messages import (
     to_json,
 )
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
-from surprise_live.plugins import Health, Heard, Host, Listener, Output, Predictor, Source
+from surprise_live.plugins import HOP, Health, Heard, Host, Listener, Output, Predictor, Source
 from surprise_live.plugins.harmony import HarmonyModel
 from surprise_live.scoring import Scoring
 from surprise_live.settings import Settings
@@ -131,6 +141,28 @@ def check_listener(make: Callable[[], Listener]) -> None:
             require(values == dict(seldom.read(now)), "give the same values however often read")
     often.close()
     seldom.close()
+    specs = often.signals.items()
+    if names := [name for name, spec in specs if spec.clock == "sound" and not spec.derived]:
+        _check_hearing(make, names)
+
+
+def _check_hearing(make: Callable[[], Listener], names: list[str]) -> None:
+    frames = _sound()
+
+    def values(cuts: Sequence[int], names: list[str]) -> np.ndarray:
+        listener, given = make(), frames.copy()
+        blocks = [listener.hear_sound(block, names) for block in np.split(given, cuts)]
+        listener.close()
+        require(np.array_equal(given, frames), "leave the sound unchanged")
+        return np.concatenate(blocks)
+
+    whole = values([], names)
+    require(whole.shape == (len(frames), len(names)), "give a value for each frame and name")
+    require(not np.isinf(whole).any(), "give numbers, or NaN, even for silence")
+    same = np.array_equal(whole, values([1, 2, 5, 12, 13, 100, 101], names), equal_nan=True)
+    require(same, "give the same values however the frames are grouped")
+    same = np.array_equal(whole[:, ::-7], values([], names[::-7]), equal_nan=True)
+    require(same, "give the same values whichever others are asked for")
 
 
 def check_output(output: Output) -> None:
@@ -220,6 +252,15 @@ def _messages() -> Iterator[Message]:
     for event in _performance():
         yield from ensemble.handle(event)
     yield from ensemble.finish()
+
+
+def _sound() -> np.ndarray:
+    """Silence, a rising tone, noise and silence, as frames."""
+    times = np.arange(50 * HOP) / SOUND_RATE
+    tone, noise = np.sin(2000 * times * (1 + times)), np.random.default_rng(0).normal(size=50 * HOP)
+    return np.concatenate([0 * times, tone / 2, noise / 10, 0 * times], dtype=np.float32).reshape(
+        -1, HOP
+    )
 
 
 def _performance() -> Iterator[Event]:

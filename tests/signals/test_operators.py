@@ -6,6 +6,7 @@ import random
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from surprise_live.signals.operators import OPERATORS, WINDOW_SAMPLES
 
@@ -16,6 +17,26 @@ def periodicity(x):
     cycles = [k for k in range(2, 13) if len(x) - k >= max(k, 4)]
     errors = [np.mean((x[k:] - x[:-k]) ** 2) for k in cycles]
     return max(0, 1 - min(errors) / (2 * x.var())) if errors else math.nan
+
+
+def slopes(times, xs):
+    return np.r_[np.nan, np.diff(xs) / np.diff(times)]
+
+
+def of_known(calculate, xs):
+    xs = xs[~np.isnan(xs)]
+    return calculate(xs) if len(xs) else math.nan
+
+
+def crossings(x):
+    return np.count_nonzero(np.diff(x > x.mean()))
+
+
+def symmetry(x):
+    half = len(x) // 2
+    edges = np.arange(min(half, 8) + 1) * half // min(half, 8)
+    early, late = (np.add.reduceat(way[:half], edges[:-1]) / np.diff(edges) for way in (x, x[::-1]))
+    return np.corrcoef([*early, *late], [*late, *early])[0, 1]
 
 
 def by_definition(name, samples, now):
@@ -30,6 +51,9 @@ def by_definition(name, samples, now):
     if name == "decayed_peak":
         return max(0, (xs * weights).max())
     age, x = ages[ages < HORIZON], xs[ages < HORIZON]
+    rates = slopes(-ages, xs)
+    rates, accelerations = rates[ages < HORIZON], slopes(-ages, rates)[ages < HORIZON]
+    falls = np.r_[0, 0, (np.diff(xs)[:-1] > 0) & (np.diff(xs)[1:] < 0)][: len(xs)]
     fewest, calculate = {
         "latest": (1, lambda: x[-1]),
         "sum": (0, x.sum),
@@ -42,6 +66,21 @@ def by_definition(name, samples, now):
         "trend": (2, lambda: np.polyfit(-age, x, 1)[0]),
         "rate": (2, lambda: (x[-1] - x[0]) / (age[0] - age[-1])),
         "periodicity": (1, lambda: periodicity(x)),
+        "median": (1, lambda: np.median(x)),
+        "skewness": (2, lambda: np.mean((x - x.mean()) ** 3) / x.std() ** 3),
+        "kurtosis": (2, lambda: np.mean((x - x.mean()) ** 4) / x.var() ** 2 - 3),
+        "entropy": (1, lambda: stats.entropy(np.histogram(x, 16)[0], base=2)),
+        "stability": (1, lambda: abs(x.mean()) / (abs(x.mean()) + x.std())),
+        "smoothness": (3, lambda: max(0, 1 - np.mean(np.diff(x) ** 2) / (2 * x.var()))),
+        "symmetry": (4, lambda: symmetry(x)),
+        "rate_deviation": (1, lambda: of_known(np.std, rates)),
+        "acceleration": (1, lambda: accelerations[-1]),
+        "mean_acceleration": (1, lambda: of_known(np.mean, accelerations)),
+        "acceleration_deviation": (1, lambda: of_known(np.std, accelerations)),
+        "curvature": (1, lambda: of_known(np.mean, abs(accelerations))),
+        "peaks": (0, falls[ages < HORIZON].sum),
+        "crossings": (0, lambda: crossings(x) if len(x) else 0),
+        "crossing_period": (2, lambda: 2 * np.ptp(age) / crossings(x)),
     }[name]
     return calculate() if len(x) >= fewest else math.nan
 
@@ -67,7 +106,8 @@ def test_it_matches_its_definition_at_any_time(name, start):
         past.append((time, x))
         for now in (time, time + 1.3, time + 4):
             expected = by_definition(name, past, now)
-            assert operator.value(now) == pytest.approx(expected, abs=1e-5, nan_ok=True)
+            error = 1e-3 if "acceleration" in name else 1e-5  # These run into the thousands.
+            assert operator.value(now) == pytest.approx(expected, abs=error, nan_ok=True)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
@@ -88,6 +128,37 @@ def test_memory_does_not_grow(name):
     for index in range(2000):
         give(operator, index / 4, -float(index))
     assert len(pickle.dumps(operator)) < 5000
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_reading_changes_nothing_and_no_samples_make_it_raise(name):
+    read, unread = OPERATORS[name][0](HORIZON), OPERATORS[name][0](HORIZON)
+    chance, time = random.Random(4), 0.0
+    for _ in range(400):
+        time += chance.choice([0, 0, 1e-4, 0.1, 0.1, 2])
+        x = chance.choices([0.1, 0.0, 1e-200, 1e30, -1e30, math.nan], [20, 3, 3, 1, 1, 1])[0]
+        give(read, time, x)
+        give(unread, time, x)
+        read.value(time + chance.uniform(0, 4))
+        if chance.random() < 0.2:
+            assert repr(read.value(time)) == repr(unread.value(time))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("crossing_period", 0.5),
+        ("peaks", 8),
+        ("crossings", 16),
+        ("kurtosis", -1.5),
+        ("smoothness", 1),
+    ],
+)
+def test_a_sine_of_two_cycles_a_second(name, expected):
+    operator = OPERATORS[name][0](4)
+    for frame in range(1010):
+        give(operator, frame / 172, math.sin(4 * math.pi * frame / 172))
+    assert operator.value(frame / 172) == pytest.approx(expected, abs=0.01)
 
 
 def test_a_flood_fills_a_window_only_so_far():

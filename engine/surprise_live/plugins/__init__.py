@@ -84,6 +84,7 @@ class SignalSpec(NamedTuple):
     frame_rate: float = 50.0  # Frames a second, if that is its clock.
     derived: str = ""  # A formula from which the show works it out. `read` then leaves it out.
     is_sent: bool = True  # If not, a show works it out only if something asks for it.
+    unit: str = ""
 
 
 Heard = Note | Expectation | Key | Chord | Pedal | Reset

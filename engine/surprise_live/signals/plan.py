@@ -192,4 +192,5 @@ class Plan:
 
 def _describe(listener: str, spec: SignalSpec) -> str:
     source = spec.source or "a heuristic"
-    return f"{spec.formula} (from the {listener} listener, {spec.low:g} to {spec.high:g}; {source})"
+    ends = f"{spec.low:g} to {spec.high:g} {spec.unit}".rstrip()
+    return f"{spec.formula} (from the {listener} listener, {ends}; {source})"
