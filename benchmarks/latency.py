@@ -62,7 +62,7 @@ def bandwidth_contender(name, stack):
 
 
 def network_contenders(size, arrays):
-    inputs = _inputs(arrays, 1)[0]
+    inputs = peers.random_inputs(arrays, 1)[0]
     ours = peers.Ours(arrays, int8=True)
     return [
         step_contender(f"{size}: ours", ours, inputs),
@@ -77,16 +77,11 @@ def int8_errors(arrays):
     """Root mean square error of the readout against torch's, over a run of steps."""
     exact, ours = peers.Torch(arrays), peers.Ours(arrays, int8=True)
     theirs, errors = peers.Onnx(arrays, int8=True), []
-    for inputs in _inputs(arrays, 100):
+    for inputs in peers.random_inputs(arrays, 100):
         truth = exact.step(inputs)
         errors.append([ours.step(inputs) - truth, theirs.step(inputs) - truth])
         ours.prepare()
     return np.sqrt(np.square(errors).mean(axis=(0, 2)))
-
-
-def _inputs(arrays, steps):
-    shape = steps, arrays["lstm.weight_ih_l0"].shape[1]
-    return np.random.default_rng(0).normal(size=shape).astype(np.float32)
 
 
 def ratios(samples):
@@ -162,7 +157,9 @@ def main():
                 for each in network_contenders(size, arrays)
             ),
             step_contender(
-                "2x384: ONNX Runtime int8", peers.Onnx(wider, int8=True), _inputs(wider, 1)[0]
+                "2x384: ONNX Runtime int8",
+                peers.Onnx(wider, int8=True),
+                peers.random_inputs(wider, 1)[0],
             ),
             step_contender(f"{BUNDLED_SIZE}: eager torch", peers.TrainedNetwork(model), None),
             *transports.transport_contenders(stack),

@@ -32,6 +32,11 @@ def random_network(inputs, width, outputs):
     return {name: array.numpy() for name, array in torch.nn.ModuleDict(parts).state_dict().items()}
 
 
+def random_inputs(arrays, steps):
+    shape = steps, arrays["lstm.weight_ih_l0"].shape[1]
+    return np.random.default_rng(0).normal(size=shape).astype(np.float32)
+
+
 class Ours:
     def __init__(self, arrays, *, int8):
         self.stack = kernels.build_stack(arrays, int8=int8)

@@ -6,6 +6,9 @@ import os
 from operator import index as integer
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from surprise_live.events import PITCHES
 from surprise_live.messages import Chord, Expectation, Key, Note
 from surprise_live.model.loading import DEFAULT_MODEL
@@ -25,9 +28,9 @@ class Engine:
     """Listens to one player. Use it from one thread at a time.
 
     The work for a note comes in three parts, so that a caller can send each answer before the next
-    part starts: `note_on` looks the note up, `expectation` runs the melody's model, and `prepare`
-    runs the harmony's and does what can be done ahead of the next note. Skipping a part only
-    defers it; the values are the same.
+    part starts: `note_on` looks the note up, `expectation` and `next_keys` run the melody's model
+    and the harmony's, and `prepare` does what can be done ahead of the next note. Skipping a part
+    only defers it; the values are the same.
 
     `model` is a predictor, its name, or a model file, and `harmony` likewise, or "off". After
     `silence` seconds with no key down, the Engine forgets what it heard; 0 or None means never.
@@ -157,6 +160,15 @@ class Engine:
     def prior(self) -> Expectation:
         """What the last melody note was scored against."""
         return self._melody.prior
+
+    @property
+    def next_keys(self) -> NDArray[np.float64] | None:
+        """The next key's distribution, or None with harmony off.
+
+        Its shape is (2, 128): first if that key starts a chord, and then if it joins this one.
+        """
+        harmony = self._caught_up_harmony()
+        return harmony.model.probabilities if harmony else None
 
     @property
     def next_harmony(self) -> HarmonyExpectation | None:
