@@ -1,7 +1,6 @@
 """Real two-handed playing, for benchmarks to play at its own pace."""
 
 import time
-from itertools import groupby
 from typing import NamedTuple
 
 from benchmarks.paths import DATA
@@ -44,9 +43,9 @@ def bursts(source):
 def passages(seconds, start=20):
     """From each performance: all that comes before `start`, and the `seconds` after it."""
     for source in find_files([PERFORMANCES]):
-        timed = [burst for burst in bursts(source) if burst.time < start + seconds]
-        before, passage = (list(part) for _, part in groupby(timed, lambda b: b.time >= start))
-        yield before, passage
+        timed = bursts(source)
+        if passage := [burst for burst in timed if start <= burst.time < start + seconds]:
+            yield [burst for burst in timed if burst.time < start], passage
 
 
 def in_time(passage, between=lambda until: None):

@@ -25,7 +25,10 @@ _BLOCK_SECONDS = 0.1
 _DISORDER_SECONDS = 0.5  # More than either resampler of an Ear holds back.
 _MISSING_SECONDS = 0.2  # An MP3's stated length may be a little out.
 _UNKNOWN_LENGTH = 1 << 62
-_CUT_SHORT = re.compile(r"(data|SSND) : (?!0 |4294967295 )\d+ \(should be|ended unexpectedly")
+# In libsndfile's log. A program that streamed the file out gave a size of 0, or the largest.
+_CUT_SHORT = re.compile(
+    r"(data|SSND|Riff size) : (?!0 |4294967295 )\d+ \(should be|ended unexpectedly"
+)
 _REMEDY = "save it again as WAV, FLAC, Ogg, Opus, MP3 or AIFF"
 
 _arrival = attrgetter("arrival")
