@@ -8,7 +8,7 @@ import codecs
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,6 +61,7 @@ class Take:
     model_hash: str | None = None
     harmony_hash: str | None = None
     placed: Callable[[], Iterator[Placed]] | None = None
+    events_from: Callable[[float], Iterator[Event]] | None = None  # A short cut to a passage.
 
     def placed_events(self) -> Iterator[Placed]:
         """`events`, each with its place in the file, if it has one."""
@@ -74,7 +75,10 @@ class Take:
 
     def passage(self, start: float, end: float) -> "Take":
         """From `start` to `end`, in seconds, with `start` as its time zero."""
-        return replace(self, events=lambda: _passage(self.events(), start, end), placed=None)
+        events = partial(self.events_from, start) if self.events_from else self.events
+        return replace(
+            self, events=lambda: _passage(events(), start, end), placed=None, events_from=None
+        )
 
 
 def open_take(
@@ -193,10 +197,10 @@ def _open_sound(content: "Content", start: bytes, settings: SoundSettings | None
 
     file = SoundFile(content, start, settings or SoundSettings())
 
-    def notes() -> Iterator[Event]:
-        return (event for event in file.events() if not isinstance(event, Sound))
+    def events(start: float = 0) -> Iterator[Event]:
+        return (event for event in file.events(start) if settings or not isinstance(event, Sound))
 
-    return Take(file.events if settings else notes, file.warnings)
+    return Take(events, file.warnings, events_from=events)
 
 
 def _open_midi(file: MidiFile, tracks: Sequence[str], keep_drums: bool) -> Take:

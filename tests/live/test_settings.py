@@ -43,6 +43,7 @@ def test_a_file_as_people_type_and_save_it(tmp_path, saved):
         ("[[voice]]\nname = 'a'\n[[voice]]\nname = 'a'", "name of its own"),
         ("osc-in = 1\nosc_in = 2", "twice"),
         ("osc = [", "cannot read"),
+        ("osc = 1\nsilence =\u00a03", "line 2 has a special space"),
         ("version = 2\nnovel = 1", "upgrade"),
         ('duet = "false"', "write true or false without quotes"),
         ("osc = 1\ninput = \u201cnord\u201d", "line 2 has curly quotes"),

@@ -156,9 +156,18 @@ def test_a_show_its_recording_and_analyze_agree_and_no_sound_is_stored(tmp_path)
 
 def test_a_passage_of_sound_can_be_played(tmp_path):
     log = tmp_path / "log"
-    passage = ["--start", 1.2, "--end", 2.4, "--speed", 8]
-    run("play", save(tmp_path / "tune.wav"), *passage, "--port", 0, "--jsonl", log)
+    passage = ["--start", 5.4, "--end", 6.6, "--speed", 8]
+    run(
+        "play",
+        save(tmp_path / "twice.wav", np.tile(plucked(), 2)),
+        *passage,
+        "--port",
+        0,
+        "--jsonl",
+        log,
+    )
     assert [note["pitch"] for note in read_log(log, "note")] == TUNE[2:5]
+    assert read_log(log, "note")[0]["time"] == pytest.approx(0.1, abs=0.03)
 
 
 def test_a_client_sends_a_long_file_in_parts(start):

@@ -11,7 +11,11 @@ from surprise_live.live.typed import BACKSLASH_REMEDY
 
 FORMAT_VERSION = 1
 
-_CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e"
+# What a word processor or a web page leaves in a line that looks right.
+_LOOKALIKES = {
+    "[\u2018\u2019\u201c\u201d\u201e]": "curly quotes; type straight ones",
+    "[\u00a0\u2000-\u200b\u202f\u3000]": "a special space; type an ordinary one",
+}
 
 
 def read_text(path: Path) -> str:
@@ -74,7 +78,7 @@ def _diagnose(text: str, problem: str) -> str:
     place = re.search(r"line (\d+)", problem)
     lines = text.split("\n")
     line = lines[int(place[1]) - 1] if place else lines[-1]
-    if any(quote in line for quote in _CURLY_QUOTES):
-        number = place[1] if place else len(lines)
-        return f"line {number} has curly quotes; type straight ones, in a plain-text editor"
+    for characters, cause in _LOOKALIKES.items():
+        if re.search(characters, line):
+            return f"line {place[1] if place else len(lines)} has {cause}, in a plain-text editor"
     return f"{problem}; {BACKSLASH_REMEDY if chr(92) in line else 'correct the file'}"

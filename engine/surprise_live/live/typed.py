@@ -31,7 +31,8 @@ class Tidier:
             if key in tidied:
                 raise self._refusal(path, f"{key!r} is set twice; keep one spelling")
             if key not in fields and key in self.top_level:
-                raise self._refusal(path, f"{typed!r} belongs at the top, above the first [table]")
+                cause = f"{typed!r} belongs at the top, above the first [table]"
+                raise self._refusal(path, f"{cause}; this one takes {', '.join(fields)}")
             if key not in fields:
                 raise self._refusal(path, f"unknown key {typed!r}; {suggest(key, fields)}")
             tidied[key] = self.value(item, fields[key], f"{path}.{key}".lstrip("."))

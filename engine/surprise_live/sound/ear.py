@@ -28,9 +28,9 @@ class Ear:
         self._peak = 0.0
 
     @property
-    def seconds(self) -> float:
-        """How much it has heard."""
-        return self._heard / self._rate
+    def end(self) -> float:
+        """The time up to which it has heard."""
+        return self.origin + self._heard / self._rate
 
     def hear(self, block: Samples) -> list[Event]:
         """`block` is (samples, channels), and its channels are mixed."""

@@ -23,6 +23,7 @@ Content = bytes | Path | Callable[[], IO[bytes]]
 
 _BLOCK_SECONDS = 0.1
 _DISORDER_SECONDS = 0.5  # More than either resampler of an Ear holds back.
+_RUN_UP_SECONDS = 2.0
 _MISSING_SECONDS = 0.2  # An MP3's stated length may be a little out.
 _UNKNOWN_LENGTH = 1 << 62
 # In libsndfile's log. A program that streamed the file out gave a size of 0, or the largest.
@@ -57,26 +58,32 @@ class SoundFile:
                 "lower --audio-channel, or leave it out"
             )
 
-    def events(self) -> Iterator[Event]:
-        """In order of arrival, with each block of Sound before the notes that are found in it."""
+    def events(self, start: float = 0) -> Iterator[Event]:
+        """In order of arrival, with each block of Sound before the notes that are found in it.
+
+        What comes well before `start`, in seconds, is not heard.
+        """
         ear = Ear(self._rate, self._settings.instrument, SOUND_FILE_PORT)
         waiting, is_silent = list[Event](), True
         for block in self._blocks():
+            _check_length(ear.end)
+            if ear.end < start - _RUN_UP_SECONDS:
+                ear.origin += len(block) / self._rate
+                continue
             events = ear.hear(block)
-            _check_length(ear.seconds)
             is_silent &= not any(isinstance(e, Sound) and e.samples.any() for e in events)
             waiting = sorted(waiting + events, key=_arrival)
-            settled = bisect_left(waiting, ear.seconds - _DISORDER_SECONDS, key=_arrival)
+            settled = bisect_left(waiting, ear.end - _DISORDER_SECONDS, key=_arrival)
             yield from waiting[:settled]
             del waiting[:settled]
         yield from sorted(waiting + ear.finish(), key=_arrival)
-        yield Unplug(ear.seconds, SOUND_FILE_PORT)
-        if (missing := self._seconds - ear.seconds) > _MISSING_SECONDS:
+        yield Unplug(ear.end, SOUND_FILE_PORT)
+        if (missing := self._seconds - ear.end) > _MISSING_SECONDS:
             self.warnings.add(
                 f"damaged or cut short: {missing:.1f} s of its sound cannot be read, "
                 "and any times after the damage are early"
             )
-        if is_silent:
+        if is_silent and not start:
             self.warnings.add("it is silent, or its channels cancel; --audio-channel picks one")
 
     def _blocks(self) -> Iterator[Samples]:

@@ -52,9 +52,9 @@ class Microphone(Source):
     def _hear_block(self, ear: Ear, end: float, body: bytes) -> None:
         block = np.frombuffer(body, np.float32).reshape(-1, self._channels)
         length = len(block) / self._rate
-        lateness = end - (ear.origin + ear.seconds + length)
-        if not ear.seconds or abs(lateness) > _GAP_SECONDS:
-            if ear.seconds and lateness > 0:
+        lateness, is_first = end - (ear.end + length), ear.end == ear.origin
+        if is_first or abs(lateness) > _GAP_SECONDS:
+            if lateness > 0 and not is_first:
                 self._host.dropped["stretches of sound"] += 1
             ear.origin += lateness
         else:
