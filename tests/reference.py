@@ -1,6 +1,9 @@
 """The manual's reference tables, from the code. `python -m tests.reference` rewrites them."""
 
 import re
+from inspect import getdoc
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import get_args, get_type_hints
 
@@ -9,6 +12,8 @@ from msgspec import inspect
 from surprise_live import addresses
 from surprise_live.live.sections import default_text, fields, hints
 from surprise_live.messages import Message
+from surprise_plugins.listeners.sound.listener import FAMILIES
+from surprise_plugins.listeners.sound.readouts import READOUTS
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -67,7 +72,35 @@ def settings():
     return table(["Key", "Option", "Default", "Meaning"], [row(*item) for item in fields().items()])
 
 
-SECTIONS = {DOCS / "protocol.md": [osc_out, osc_in, messages], DOCS / "settings.md": [settings]}
+def sound_channels():
+    def rows(family):
+        """Channels that differ only in their number share a row."""
+        for spec, group in groupby(family.channels.items(), key=itemgetter(1)):
+            first, *others = (f"`sound_{name}`" for name, _ in group)
+            name = " to ".join([first, *others[-1:]]) + " (sent)" * spec.is_sent
+            formula = spec.formula[0].upper() + spec.formula[1:].replace(
+                " * ", " \N{MULTIPLICATION SIGN} "
+            )
+            ends = f"{spec.low:,g} to {spec.high:,g} {spec.unit}".rstrip()
+            yield [name, formula, ends, spec.source or "Ours"]
+
+    headings = ["Channel", "Formula", "Range and unit", "Source"]
+    return "\n".join(
+        f"### {family.__name__}\n\n{getdoc(family)}\n\n{table(headings, rows(family))}"
+        for family in FAMILIES
+    )
+
+
+def sound_readouts():
+    rows = [[f"`{name}`", spec.formula.capitalize()] for name, spec in READOUTS.items()]
+    return table(["Signal", "What it shows"], [row for row in rows if "`_" not in row[0]])
+
+
+SECTIONS = {
+    DOCS / "sound-channels.md": [sound_readouts, sound_channels],
+    DOCS / "protocol.md": [osc_out, osc_in, messages],
+    DOCS / "settings.md": [settings],
+}
 
 
 def up_to_date(page):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surprise_plugins.listeners.consonance.spectrum import beating, frequency
+from surprise_plugins.listeners.consonance.spectrum import beating, dissonance, frequency
 
 Chord = tuple[int, ...]
 
@@ -19,9 +19,7 @@ def sethares(chord: Chord) -> float:
     """Sethares's dissonance of six partials: each pair's curve, times its weaker amplitude."""
     hertz, amplitudes = partials(chord, 6)
     low, high = np.triu_indices(len(hertz), 1)
-    apart = (hertz[high] - hertz[low]) * 0.24 / (0.0207 * hertz[low] + 18.96)
-    curve = 5 * (np.exp(-3.51 * apart) - np.exp(-5.75 * apart))
-    return np.minimum(amplitudes[low], amplitudes[high]) @ curve
+    return np.minimum(amplitudes[low], amplitudes[high]) @ dissonance(hertz[low], hertz[high])
 
 
 def hutchinson_knopoff(chord: Chord, count: int = 11) -> float:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from surprise_live.signals.tables import LARGEST, SignalSettings
 _STILL = 1e-4  # A smaller change is not worth a message: a decay may never reach zero.
 _ALERT_SECONDS = 1.0  # How long after the last movement it still looks at the full rate.
 _DOZE_SECONDS = 0.2
+_MOST_WAITING_BLOCKS = 8
 
 
 @dataclass(slots=True)
@@ -49,6 +51,8 @@ class SignalSender(Worker[Sequence[Heard] | Sound | Step]):
         self._voices = {name: _Voice(self._bank.read(0, name)) for name in self._bank.graphs}
         self._beat = 0.0  # When the last steady reading was due.
         self._period = math.inf
+        self._sounds: list[Sound] = []  # They wait for the next reading: a wake-up is costly.
+        self._sounds_lock = threading.Lock()
         super().__init__(
             "the signal sender",
             session.report,
@@ -61,12 +65,16 @@ class SignalSender(Worker[Sequence[Heard] | Sound | Step]):
     def deliver(self, messages: Sequence[Message]) -> None:
         heard = [m for m in messages if isinstance(m, Heard) and m.voice != DUET_VOICE]
         if heard and self._session.settings[SignalSettings].signal_rate:
+            self._post_sounds()
             self.post(heard, len(heard))
 
     def hear_sound(self, sound: Sound) -> None:
-        """From any thread, and it never waits. The samples must not change afterwards."""
+        """From any thread. The samples must not change afterwards."""
         if self.bank.hears_sound and self._session.settings[SignalSettings].signal_rate:
-            self.post(sound)
+            with self._sounds_lock:
+                self._sounds.append(sound)
+            if self._period >= _DOZE_SECONDS or len(self._sounds) >= _MOST_WAITING_BLOCKS:
+                self._post_sounds()
 
     def run(self, step: Step) -> None:
         self.post(step)
@@ -88,11 +96,28 @@ class SignalSender(Worker[Sequence[Heard] | Sound | Step]):
 
     def read_all(self, voice: str | None) -> dict[str, float] | None:
         """Sent or not; None while a message is on its way. On its own thread."""
+        self._hear_waiting_sounds(time.perf_counter())
         moment, graph = self._session.settle(), self._bank.graphs.get(voice)
         if moment is None or self.backlog or graph is None:
             return None
         nodes, values = self._bank.plan.nodes, graph.values(moment).items()
         return {name: x for name, x in values if abs(x) <= LARGEST and not nodes[name].request}
+
+    def _post_sounds(self) -> None:
+        if self._sounds:
+            with self._sounds_lock:
+                for sound in self._sounds:
+                    self.post(sound)
+                self._sounds.clear()
+
+    def _hear_waiting_sounds(self, now: float) -> None:
+        """Unless something that came before them is still in the mailbox."""
+        with self._sounds_lock:
+            if self.backlog:
+                return
+            sounds, self._sounds = self._sounds, []
+        for sound in sounds:
+            self._hear_sound(sound, now)
 
     def _swap(self, bank: SignalBank, rate: float) -> None:
         if bank is not self._bank:
@@ -153,6 +178,7 @@ class SignalSender(Worker[Sequence[Heard] | Sound | Step]):
             # Lateness neither adds up nor comes out later as a burst.
             self._beat = max(self._beat + self._period, now - self._period / 2)
             moment = self._session.settle()
+            self._hear_waiting_sounds(now)
             if moment is not None and not self.backlog:  # Or the reading would miss some messages.
                 self._period = min(self._follow(name, moment, now) for name in self._voices)
         return self._beat + self._period - now

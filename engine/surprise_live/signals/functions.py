@@ -24,7 +24,8 @@ def clip(x: float, low: float = 0.0, high: float = 1.0) -> float:
 
 
 def scale(x: float, zero: float, one: float) -> float:
-    return clip((x - zero) / (one - zero)) if one != zero else UNKNOWN
+    x = (x - zero) / (one - zero) if one != zero else UNKNOWN
+    return 0.0 if x < 0 else 1.0 if x > 1 else x
 
 
 def spread(x: float, *marks: float) -> float:

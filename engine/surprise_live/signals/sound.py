@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from surprise_live.events import SOUND_RATE, Sound
 from surprise_live.plugins import HOP, SOUND_FRAME_RATE, Listener
 from surprise_live.signals.functions import UNKNOWN
-from surprise_live.signals.operators import Operator
 from surprise_live.signals.schedule import Schedule
 from surprise_live.signals.tables import LARGEST
 
@@ -97,14 +96,10 @@ class SoundFrames:
     def _sample(self, time: float, row: list[float]) -> None:
         """Give each request this frame, and add their values to its row of channels."""
         values = {name: row[column] for name, column in self._work.sampled}
-        operators: Mapping[str, Operator] = self._operators
         for name, evaluate, is_request in self._work.steps:
             x = evaluate(values)
             if is_request:
-                operator = operators[name]
-                operator.sample(time, x if -LARGEST <= x <= LARGEST else UNKNOWN)
-                operator.keep()
-                x = operator.value(time)
+                x = self._operators[name].step(time, x if -LARGEST <= x <= LARGEST else UNKNOWN)
                 row.append(x)
             values[name] = x
 

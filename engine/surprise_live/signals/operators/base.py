@@ -26,6 +26,12 @@ class Operator(ABC):
     def value(self, time: float) -> float:
         """The result at `time`, which is no earlier than the last sample. It changes nothing."""
 
+    def step(self, time: float, x: float) -> float:
+        """All three at once, for a clock whose samples are never replaced."""
+        self.sample(time, x)
+        self.keep()
+        return self.value(time)
+
 
 class Window(Operator):
     """The samples of the last `horizon` seconds, with running totals of each one's `_terms`.

@@ -45,6 +45,12 @@ def beating(one: Reals, other: Reals) -> Reals:
     return np.where(bands > 1.2, 0, (4 * bands * np.exp(1 - 4 * bands)) ** 2)
 
 
+def dissonance(low: Reals, high: Reals) -> Reals:
+    """Sethares's curve for two frequencies, which peaks at 0.9."""
+    apart = (high - low) * 0.24 / (0.0207 * low + 18.96)
+    return np.asarray(5 * (np.exp(-3.51 * apart) - np.exp(-5.75 * apart)))
+
+
 def ratio_quality(semitones: Reals) -> Reals:
     """How near an interval is to a simple ratio p:q, times (p + q - 1) / pq for its simplicity."""
     p, q = (terms.ravel() for terms in np.meshgrid(np.arange(1, 33), np.arange(1, 9)))
