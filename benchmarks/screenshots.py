@@ -1,21 +1,22 @@
-"""Takes the pictures of the page: python -m benchmarks.screenshots [FOLDER]
+"""Takes the pictures of the page: python -m benchmarks.screenshots [FOLDER] [--sound FILE]
 
 The real engine plays each tune, and the page steps through its messages to a chosen moment.
 """
 
+import argparse
 import io
-import sys
 import tempfile
 from pathlib import Path
 
 from PIL import Image, ImageOps
 from playwright.sync_api import Browser
 
-from benchmarks.browser import Timed, chromium, open_replay, record, serving, settle
+from benchmarks.browser import SCENES, Timed, chromium, open_replay, record, serving, settle
 from benchmarks.paths import ROOT
 from surprise_live.demo import DECEPTIVE_CHORD, WRONG_INDEX
 from tests.support import write_midi
 
+_SOUND_MOMENT = 15.0
 _SIXTEENTH = 0.2
 # Beethoven's "Für Elise" (1810), in sixteenths. A dash holds a note and a dot is a rest.
 _THEME = "76 75 76 71 74 72 69 - . 60 64 69 71 - . 64 "
@@ -48,7 +49,17 @@ def shoot(
         return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
 
 
-def main(folder: Path) -> None:
+def shoot_sound(browser: Browser, address: str, file: Path) -> Image.Image:
+    """The four scenes in one picture."""
+    show = record("play", file, "--listen", "sound")
+    sheet = Image.new("RGB", (1600, 900))
+    for place, scene in enumerate(SCENES):
+        picture = shoot(browser, f"{address}?scene={scene}", show, _SOUND_MOMENT, (800, 450))
+        sheet.paste(picture, (800 * (place % 2), 450 * (place // 2)))
+    return sheet
+
+
+def main(folder: Path, sound: Path | None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     demo = record("demo", "--speed", 4, "--listen", "key", "--listen", "consonance")
     wrong = next(time for time, message in demo if message.get("index") == WRONG_INDEX)
@@ -70,8 +81,13 @@ def main(folder: Path) -> None:
         for scene, (show, moment) in moments.items():
             picture = shoot(browser, f"{address}?scene={scene}", show, moment, (1600, 900))
             picture.save(folder / f"{scene}.jpg", quality=80, optimize=True)
+        if sound:
+            shoot_sound(browser, address, sound).save(folder / "sound.jpg", quality=80)
     print(f"wrote the pictures to {folder}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else ROOT / "docs" / "images")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "docs" / "images")
+    parser.add_argument("--sound", type=Path, help="a band's recording, for one more picture")
+    main(**vars(parser.parse_args()))

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from benchmarks.browser import chromium, open_replay, serving
+from tests.page.shows import EAVESDROP, SLOW_FRAMES, shows
 from tests.support import PATIENCE, needs
 
 
@@ -65,6 +66,21 @@ def replay(new_page, address):
         return page
 
     return replay
+
+
+@pytest.fixture
+def visit(new_page):
+    """Opens a running show's page, with an ear on its synth. `script` runs before the page does."""
+
+    def visit(server, query="", script="", **options):
+        page = new_page(**options)
+        for each in filter(None, (SLOW_FRAMES, EAVESDROP, script)):
+            page.add_init_script(each)
+        page.goto(f"http://127.0.0.1:{server.port}/{query}")
+        shows(page, "#connection", "Live")
+        return page
+
+    return visit
 
 
 def _is_expected(text):

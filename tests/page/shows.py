@@ -9,7 +9,7 @@ from PIL import Image
 
 from surprise_live.ensemble import Ensemble
 from surprise_live.events import NoteOff, NoteOn
-from surprise_live.messages import PROTOCOL_VERSION, Chord, Hello, to_json
+from surprise_live.messages import PROTOCOL_VERSION, Chord, Hello, Level, to_json
 from surprise_live.model.loading import load_predictor
 from surprise_live.scoring import Scoring, VoiceRule
 from tests.support import eventually
@@ -19,6 +19,22 @@ WRONG_NOTE = [*6 * [60, 62, 64, 62], 73]  # A tune whose last note nobody expect
 
 # Without a GPU, full speed would take a whole core.
 SLOW_FRAMES = "window.requestAnimationFrame = (draw) => setTimeout(draw, 250)"
+
+# Listens at the end of whatever the page connects to the speakers.
+EAVESDROP = """
+    const connect = AudioNode.prototype.connect;
+    AudioNode.prototype.connect = function (target) {
+        if (target instanceof AudioDestinationNode) {
+            window.ear = connect.call(this, new AnalyserNode(this.context, { fftSize: 8192 }));
+        }
+        return connect.call(this, target);
+    };
+    window.isSounding = (hertz) => {
+        const decibels = new Float32Array(ear.frequencyBinCount);
+        ear.getFloatFrequencyData(decibels);
+        return decibels[Math.round((hertz * ear.fftSize) / ear.context.sampleRate)] > -50;
+    };
+"""
 
 
 def plain(message):
@@ -35,12 +51,12 @@ def greeting(*state, voices=(), signals=None, harmony=None):
     return [(0, hello | {"state": list(state), "signals": declared, "harmony": harmony})]
 
 
-def performance(notes, voice=None, **options):
+def performance(notes, voice=None, confidence=1.0, **options):
     """What the server says of some (pitch, onset, release)."""
     rules = [VoiceRule(name=voice)] if voice else []
     ensemble = Ensemble(Scoring(voice=rules, **options), load_predictor("lstm"))
     timed = [(0, plain(ensemble.voices[voice].expectation))]
-    events = [NoteOn(on, pitch, 100) for pitch, on, _ in notes]
+    events = [NoteOn(on, pitch, 100, confidence=confidence) for pitch, on, _ in notes]
     events += [NoteOff(off, pitch) for pitch, _, off in notes]
     for event in sorted(events, key=lambda event: event.time):
         timed += [(event.time, plain(message)) for message in ensemble.handle(event)]
@@ -49,6 +65,26 @@ def performance(notes, voice=None, **options):
 
 def signals(time, **values):
     return [(time, {"type": "signals", "time": time, "values": values, "voice": None})]
+
+
+def levels(start, end, peak=-12, state="good", is_live=True, voice=None):
+    times = np.arange(start, end, 0.1).tolist()
+    return [(time, plain(Level(time, peak, state, is_live, voice))) for time in times]
+
+
+def band(seconds, bits, loudness=0.2, voice=None):
+    """What `--listen sound` says of a sound whose surprisal is `bits(time)`."""
+    timed = []
+    for time in np.arange(0.05, seconds, 0.05).tolist():
+        values = {
+            "sound_surprisal": bits(time),
+            "sound_surprise": min(bits(time) / 40, 1),
+            "sound_jolt": float(bits(time) > 50),
+            "sound_loudness": loudness(time) if callable(loudness) else loudness,
+            "sound_centroid": 1500 * 2 ** np.sin(7 * time),
+        }
+        timed.append((time, {"type": "signals", "time": time, "values": values, "voice": voice}))
+    return timed
 
 
 def chord(time, pitches, name, bits, jolt=0):

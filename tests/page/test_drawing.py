@@ -86,7 +86,7 @@ def test_meters_take_any_signal_and_the_key_is_named_and_colours_the_roll(replay
         "category17",
         "scale degree5",
     ]
-    assert page.locator("#chroma i").count() == 12
+    assert page.locator(".family i").count() == 12
     assert (pixels(page) != uncoloured).any(axis=2).mean() > 0.3
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.browser import settle
 from surprise_live.messages import Status
-from tests.page.shows import WRONG_NOTE, greeting, performance, pixels, plain, writing
+from tests.page.shows import WRONG_NOTE, greeting, performance, pixels, plain, tell, writing
 from tests.support import line
 
 PHONES = [(320, 568), (390, 700), (568, 320), (844, 390)]
@@ -49,6 +49,24 @@ def test_nothing_is_cut_off_or_overlaps_on_a_phone_either_way_up(replay):
     page.locator("aside").evaluate("(aside) => aside.scrollTo(0, 1e4)")
     page.evaluate("replay.run(0.1, 10)")
     assert not says_there_is_more(page, "aside")
+
+
+def test_the_plots_keep_their_size_through_a_greeting_a_file_and_a_stall(replay):
+    page = replay([], seconds=0.1)
+    playing = plain(Status(playing="a file with a very long name indeed.mid"))
+
+    def heights():
+        found = []
+        for width in range(722, 900, 16):  # Where the buttons only just fit beside the title.
+            page.set_viewport_size({"width": width, "height": 520})
+            found.append(page.locator("#plots").bounding_box()["height"])
+        return found
+
+    before = heights()
+    for messages, seconds in (greeting(), 0.2), ([(0, playing)], 0.2), ([], 4):
+        tell(page, messages, seconds)
+        assert heights() == before
+    assert page.text_content("#connection") == "Not responding"
 
 
 def says_there_is_more(page, part):

@@ -4,44 +4,15 @@ import signal
 
 import pytest
 
-from tests.page.shows import SLOW_FRAMES, count, pixels, shows
+from tests.page.shows import count, pixels, shows
 from tests.support import SCALE, eventually, line, receive, write_midi
 
 GOLD = (255, 236, 160)
-
-# Listens at the end of whatever the page connects to the speakers.
-EAVESDROP = """
-    const connect = AudioNode.prototype.connect;
-    AudioNode.prototype.connect = function (target) {
-        if (target instanceof AudioDestinationNode) {
-            window.ear = connect.call(this, new AnalyserNode(this.context, { fftSize: 8192 }));
-        }
-        return connect.call(this, target);
-    };
-    window.isSounding = (hertz) => {
-        const decibels = new Float32Array(ear.frequencyBinCount);
-        ear.getFloatFrequencyData(decibels);
-        return decibels[Math.round((hertz * ear.fftSize) / ear.context.sampleRate)] > -50;
-    };
-"""
 
 
 def next_key(client):
     key = receive(client, "key")
     return key["pitch"], key["velocity"] > 0
-
-
-@pytest.fixture
-def visit(new_page):
-    def visit(server, query="", **options):
-        page = new_page(**options)
-        page.add_init_script(SLOW_FRAMES)
-        page.add_init_script(EAVESDROP)
-        page.goto(f"http://127.0.0.1:{server.port}/{query}")
-        shows(page, "#connection", "Live")
-        return page
-
-    return visit
 
 
 def test_computer_keys_are_scored_drawn_and_heard(start, visit):
@@ -115,8 +86,8 @@ def test_a_dropped_file_plays_on_a_silent_stage_and_a_bad_one_is_explained(start
     with server.connect() as client:
         drop("scale.mid", write_midi(tmp_path / "scale.mid", line(SCALE, 0.05)).read_bytes())
         assert [receive(client, "note")["pitch"] for _ in SCALE] == SCALE
-    drop("<b>huge</b>.mid", padding=5 << 20)
-    shows(page, "#notice", "<b>huge</b>.mid is over 4 MB")
+    drop("<b>huge</b>.mid", padding=257 << 20)
+    shows(page, "#notice", "<b>huge</b>.mid is over 256 MB")
     assert not page.inner_text("#notice")  # The audience is not told.
     drop("letter.txt", b"Dear Ludwig")
     shows(page, "#notice", "MIDI")

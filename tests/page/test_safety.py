@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from benchmarks.browser import VIEWS
-from tests.page.shows import chord, greeting, performance, signals, together
+from benchmarks.browser import SCENES, VIEWS
+from tests.page.shows import band, chord, greeting, performance, signals, together
 from tests.support import line
 
 FRAMES = 24
@@ -87,6 +87,16 @@ def test_wild_playing_stays_within_three_flashes_a_second(replay, view):
     # Scenes scale with the screen. The roll's marks do not, so it needs a screen of a real size.
     query, width = (VIEWS[view], 384) if VIEWS[view] else ("?resolution=0.5", 1024)
     page = replay(show, query, width=width, height=width * 9 // 16)
+    assert most_flashes_in_a_second(page.evaluate(WATCH, [SECONDS, FRAMES])) <= 3
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_wild_sound_stays_within_three_flashes_a_second(replay, scene):
+    def strobe(low, high):
+        return lambda time: high if 5 * time % 1 < 0.5 else low
+
+    show = greeting() + band(3, strobe(1, 200), strobe(0.04, 1))
+    page = replay(show, VIEWS[scene], width=384, height=216)
     assert most_flashes_in_a_second(page.evaluate(WATCH, [SECONDS, FRAMES])) <= 3
 
 

@@ -24,7 +24,7 @@ _CONTENT_TYPES = {
     ".svg": "image/svg+xml",
 }
 # Browsers let a page read no other site, and run no script but ours, whatever text it is sent.
-_POLICY = "default-src 'self'; connect-src 'self' ws: wss:"
+_POLICY = "default-src 'self'; connect-src 'self' ws: wss:; media-src blob:"
 
 
 class Gate:

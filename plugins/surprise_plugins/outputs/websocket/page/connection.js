@@ -3,6 +3,7 @@
 const PROTOCOL = 1;
 const FIRST_RETRY_MS = 250;
 const SLOWEST_RETRY_MS = 2000;
+const DRAIN_MS = 10;
 
 export class Connection {
   #socket;
@@ -35,7 +36,14 @@ export class Connection {
     return this.#socket.readyState === WebSocket.OPEN;
   }
 
-  /** A command or a MIDI file. Nothing is queued: a late note is worse than none. */
+  /** Waits until all that was sent has left. A WebSocket has no event for that. */
+  async drain() {
+    while (this.isOpen && this.#socket.bufferedAmount) {
+      await new Promise((resume) => setTimeout(resume, DRAIN_MS));
+    }
+  }
+
+  /** A command or a part of a file. Nothing is queued: a late note is worse than none. */
   send(command) {
     if (!this.isOpen) return;
     this.#socket.send(command instanceof ArrayBuffer ? command : JSON.stringify(command));

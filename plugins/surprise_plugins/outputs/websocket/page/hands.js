@@ -1,9 +1,8 @@
 // Playing from the page: computer keys, dropped files, and whatever a view adds.
 
-import { find, notify } from "./dom.js";
+import { find } from "./dom.js";
 import { clamp } from "./maths.js";
 
-const FILE_MEGABYTES = 4;
 const VELOCITY = 84;
 
 // Keys go by position, so the piano keeps its shape on any keyboard layout.
@@ -21,7 +20,8 @@ export class Hands {
   #fingers = new Map(); // Pitches, by key code or pointer.
   #isPedalDown = false;
 
-  constructor(connection, sound) {
+  constructor(connection, sound, upload) {
+    this.upload = upload;
     this.#connection = connection;
     this.#sound = sound;
     addEventListener("keydown", (event) => this.#keyDown(event));
@@ -37,7 +37,7 @@ export class Hands {
   press(finger, pitch) {
     if (this.#fingers.get(finger) === pitch) return;
     this.lift(finger);
-    this.#sound.invite();
+    this.#sound.invite(pitch);
     this.#fingers.set(finger, pitch);
     this.send({ type: "note", pitch, velocity: VELOCITY });
   }
@@ -51,21 +51,6 @@ export class Hands {
 
   shift(octaves) {
     this.base = clamp(this.base + 12 * octaves, 24, 96);
-  }
-
-  async playFile(file) {
-    if (file.size > FILE_MEGABYTES * 2 ** 20) {
-      return notify(`${file.name} is over ${FILE_MEGABYTES} MB; use surprise-live play for it`);
-    }
-    if (!this.#connection.isOpen) return notify("Not connected; start surprise-live and try again");
-    this.#sound.invite();
-    try {
-      const content = await file.arrayBuffer();
-      this.send({ type: "play", name: file.name });
-      this.send(content);
-    } catch {
-      notify(`Cannot read ${file.name}; choose one MIDI file`);
-    }
   }
 
   /** Space is the pedal wherever the focus is, so that it can never press Reset. Enter presses. */
@@ -109,7 +94,7 @@ export class Hands {
       event.preventDefault();
       find("drop").hidden = true;
       const [file] = event.dataTransfer.files;
-      if (file) this.playFile(file);
+      if (file) this.upload.play(file);
     });
   }
 }

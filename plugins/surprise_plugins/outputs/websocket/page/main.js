@@ -5,10 +5,12 @@ import { Connection } from "./connection.js";
 import { find, notify, setText } from "./dom.js";
 import { Editor } from "./editor/editor.js";
 import { Hands } from "./hands.js";
+import { showLevel } from "./level.js";
 import { readOptions } from "./options.js";
 import { Show } from "./show.js";
 import { Sound } from "./sound.js";
 import { StageView } from "./stage/view.js";
+import { Upload } from "./upload.js";
 
 const seconds = () => performance.now() / 1000;
 
@@ -17,24 +19,27 @@ document.documentElement.className = options.transparent ? "transparent" : "";
 document.body.prepend(find(`${options.view}-view`).content);
 
 const show = new Show(options);
-const sound = new Sound(find("sound"), options.sound);
+const sound = new Sound(find("sound"), options);
 let link = "Connecting";
 const connection = new Connection(options.token, {
   onMessage(message) {
     show.follow(message, seconds());
     sound.follow(message);
+    upload.follow(message);
     editor?.follow(message);
     if (message.type === "hello") welcome(message);
     if (message.type === "refusal") notify(message.reason);
   },
   onLoss() {
     show.interrupt(seconds());
-    sound.releaseAll();
+    sound.interrupt();
+    upload.interrupt();
     editor?.interrupt();
     link = "Reconnecting";
   },
 });
-const hands = new Hands(connection, sound);
+const upload = new Upload(connection, sound);
+const hands = new Hands(connection, sound, upload);
 const view = new (options.view === "stage" ? StageView : AnalysisView)(show, hands, options);
 const editor = options.view === "stage" ? null : new Editor(hands, options);
 
@@ -57,6 +62,7 @@ function frame() {
   requestAnimationFrame(frame); // First, so that one bad frame cannot end the show.
   show.advance(seconds());
   showConnection();
+  showLevel(show);
   view.draw();
   editor?.draw(show.now);
 }

@@ -1,5 +1,6 @@
 export const PITCHES = 128;
 export const DUET_VOICE = "duet";
+export const SOUND_INPUT = "sound input";
 const MAJOR = [0, 2, 4, 5, 7, 9, 11];
 const MINOR = [0, 2, 3, 5, 7, 8, 10];
 const LETTERS = "C D EF G A B";

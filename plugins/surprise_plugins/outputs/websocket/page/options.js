@@ -39,6 +39,7 @@ export function readOptions(search, complain) {
     transparent: transparent && view === "stage",
     flash: choose("flash", ["safe", "off", "full"]),
     sound: sound === undefined && view === "analysis" ? null : sound === "on",
+    monitor: choose("monitor", ["on", "off"]) === "on",
     voice: read("voice", String) ?? null,
     seconds: number("seconds", 2, 60) ?? null,
     resolution: number("resolution", 0.25, 1) ?? 1,

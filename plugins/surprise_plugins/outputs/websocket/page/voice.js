@@ -1,10 +1,11 @@
 // One player: what is held, what has been played, and what is expected next.
 
 import { HOTTEST_BITS } from "./colour.js";
-import { clamp } from "./maths.js";
+import { clamp, mix, smoothstep } from "./maths.js";
 import { keyOf, likeliest, PITCHES } from "./music.js";
 
 const MEMORY = 1024; // Entries in each history, however long or fast the show.
+const SURE = 0.8; // The confidence below which the engine flashes nothing.
 
 /** A key, from going down to coming up. */
 class Stroke {
@@ -13,8 +14,17 @@ class Stroke {
   surprisal = null; // Under the harmony model.
   flash = null;
 
-  constructor({ pitch, velocity, time, voice = null }, at) {
-    Object.assign(this, { pitch, velocity, time, voice, at });
+  constructor({ pitch, velocity, time, voice = null, confidence = 1 }, at) {
+    Object.assign(this, { pitch, velocity, time, voice, confidence, at });
+  }
+
+  get isSure() {
+    return this.confidence >= SURE;
+  }
+
+  /** The opacity to draw it with. A wrong guess at sound looks like a surprise. */
+  get presence() {
+    return mix(0.25, 1, smoothstep(0.55, 0.95, this.confidence));
   }
 
   /** From 0 to 1, or null if no model scored it. */
@@ -27,6 +37,7 @@ class Stroke {
 class Note {
   static #count = 0;
   seed = Note.#count++;
+  isFeatured = false; // Whether the scenes are built from it.
 
   /** `likely` is what was expected in its place. */
   constructor(message, stroke, likely) {
@@ -36,6 +47,10 @@ class Note {
 
   get flash() {
     return this.stroke.flash;
+  }
+
+  get presence() {
+    return this.stroke.presence;
   }
 }
 
@@ -69,6 +84,7 @@ export class Voice {
   press(key, at) {
     const stroke = this.#strokeOf(key, at);
     stroke.surprisal = key.surprisal ?? null;
+    stroke.confidence = key.confidence ?? 1; // A note's own also doubts that it is melody.
     stroke.until = Infinity;
     this.held.set(key.pitch, stroke);
   }
@@ -92,12 +108,18 @@ export class Voice {
   }
 
   hearChord(message, at) {
-    const first = message.pitches
-      .map((pitch) => this.#latest.get(pitch))
-      .find((stroke) => stroke?.time === message.time);
+    const strokes = message.pitches.map((pitch) => this.#latest.get(pitch)).filter(Boolean);
+    const first = strokes.find(({ time }) => time === message.time);
     const heat = clamp(message.rarity / HOTTEST_BITS); // By surprisal, any thick chord would be hot.
     this.lastChord = { ...message, at: first?.at ?? at, heat, jolt: 0, flash: null };
+    this.lastChord.isSure = strokes.every(({ isSure }) => isSure);
+    this.lastChord.presence = Math.min(1, ...strokes.map(({ presence }) => presence));
     remember(this.chords, this.lastChord);
+  }
+
+  /** Whether a sure note is sounding, or was a moment ago. */
+  hasSureNote(at) {
+    return this.melody.slice(-4).some(({ stroke }) => stroke.isSure && at - stroke.until < 0.3);
   }
 
   expect({ probabilities, entropy }) {
@@ -130,6 +152,6 @@ export class Voice {
   }
 }
 
-export function remember(history, entry) {
-  if (history.push(entry) > MEMORY) history.shift();
+export function remember(history, entry, most = MEMORY) {
+  if (history.push(entry) > most) history.shift();
 }

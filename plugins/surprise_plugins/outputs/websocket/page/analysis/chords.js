@@ -22,7 +22,8 @@ export function drawChords(surface, show, grid) {
   chords.forEach((chord, index) => {
     const [from, to] = [Math.max(left, x(chord.at)), x(chords[index + 1]?.at ?? show.now)];
     if (to < left) return;
-    surface.box(from, bottom + 2, Math.max(1, to - from - 1), 3, heatColour(chord.heat), 0.9);
+    const width = Math.max(1, to - from - 1);
+    surface.box(from, bottom + 2, width, 3, heatColour(chord.heat), 0.9 * chord.presence);
     if (chord.jolt) drawColumn(surface, chord, show.now, grid);
   });
 
@@ -32,7 +33,7 @@ export function drawChords(surface, show, grid) {
     .sort((a, b) => b.chord.jolt - a.chord.jolt);
   for (const { chord, ...at } of withRoom(labels, NAME_WIDTH, 1)) {
     const name = chordName(chord.name);
-    const alpha = smoothstep(left, left + 30, at.x);
+    const alpha = chord.presence * smoothstep(left, left + 30, at.x);
     const style = { size: 12, weight: 600, alpha };
     const from = Math.min(at.x, playhead - 8 * name.length);
     surface.text(name, from, middle, textColour(chord.heat), style);

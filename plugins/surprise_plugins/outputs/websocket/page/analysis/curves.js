@@ -8,12 +8,11 @@ const MOST_NOTES = 200;
 const TOP_BITS = 16;
 const MARGIN = 8;
 
-export function drawCurves(surface, show, { left, playhead, since, x }) {
+/** Rules a plot of bits, clips to it, and returns the function that gives a value's height. */
+export function drawScale(surface, { left, playhead }, top, step) {
   const { pen, width, height } = surface;
-  const floor = height - MARGIN;
-  const y = (bits) => floor - (Math.min(bits, TOP_BITS) / TOP_BITS) * (floor - MARGIN);
-
-  for (let bits = 0; bits <= TOP_BITS; bits += height > 80 ? 4 : TOP_BITS) {
+  const y = (bits) => height - MARGIN - (Math.min(bits, top) / top) * (height - 2 * MARGIN);
+  for (let bits = 0; bits <= top; bits += height > 80 ? step : top) {
     surface.box(left, Math.round(y(bits)), playhead - left, 1, MUTED, 0.13);
     surface.text(String(bits), left - 9, y(bits), MUTED, { size: 10, align: "right" });
   }
@@ -21,6 +20,14 @@ export function drawCurves(surface, show, { left, playhead, since, x }) {
   pen.beginPath();
   pen.rect(left, 0, width, height);
   pen.clip();
+  return y;
+}
+
+export function drawCurves(surface, show, timeline) {
+  const { pen } = surface;
+  const { playhead, since, x } = timeline;
+  const y = drawScale(surface, timeline, TOP_BITS, 4);
+  const floor = y(0);
 
   const notes = show.recent(show.now - since + 4, MOST_NOTES, show.lead.melody);
   const rising = (colour, alpha) =>
@@ -47,8 +54,8 @@ export function drawCurves(surface, show, { left, playhead, since, x }) {
     pen.stroke(curveThrough(entropies));
     pen.setLineDash([]);
   }
-  for (const { at, surprisal, heat } of notes) {
-    surface.dot(x(at), y(surprisal), 2.2 + 1.6 * heat, heatColour(heat), 1);
+  for (const { at, surprisal, heat, presence } of notes) {
+    surface.dot(x(at), y(surprisal), 2.2 + 1.6 * heat, heatColour(heat), presence);
   }
   if (show.lead.entropy !== null) surface.dot(playhead, y(show.lead.entropy), 3, AQUA, 1);
   drawLegend(surface, playhead + 12);

@@ -3,77 +3,105 @@
 import { element, find, setText } from "../dom.js";
 import { className } from "../music.js";
 
-const MOST_METERS = 96;
+const MOST_METERS = 96; // In each bank.
 const SHOWN_AS_KEY = ["tonic", "mode"];
-const CHROMA = Array.from({ length: 12 }, (_, pitchClass) => `chroma_${pitchClass}`);
+const SOUND = "sound_";
+// Channels that are numbered, and read best side by side.
+const FAMILY = /^(chroma|sound_(?:chroma|mfcc|contrast|tonnetz|modulation))_(\d[\d_]*)$/;
 // The signal counts semitones up from the tonic, where a musician counts steps of the scale.
 const DEGREES = "1 ♭2 2 ♭3 3 4 ♯4 5 ♭6 6 ♭7 7".split(" ");
 
+/** The sound's signals are a bank of their own, since it may not be the voice that is followed. */
 export class Meters {
-  #meters = [];
-  #chroma = [];
+  #banks = [new Bank("signals", ""), new Bank("sound-signals", SOUND)];
   #hello = null;
+
+  update({ hello, lead, hearing }) {
+    const [notes, sound] = this.#banks;
+    if (hello !== this.#hello) {
+      const declared = Object.entries(hello.signals);
+      const isSound = ([name]) => name.startsWith(SOUND);
+      notes.build(declared.filter((entry) => !isSound(entry) && !SHOWN_AS_KEY.includes(entry[0])));
+      sound.build(declared.filter(isSound));
+    }
+    this.#hello = hello;
+    notes.show(lead.signals);
+    sound.show(hearing.signals);
+  }
+}
+
+class Bank {
+  #section;
+  #prefix; // The heading says it.
+  #parts = [];
   #signals = null;
 
-  update({ hello, lead: { signals } }) {
-    if (hello !== this.#hello) this.#build(hello.signals);
-    else if (signals === this.#signals) return;
-    this.#hello = hello;
-    this.#signals = signals;
-
-    for (const meter of this.#meters) meter.show(signals[meter.name]);
-    const strongest = Math.max(1, ...CHROMA.map((name) => signals[name] ?? 0));
-    this.#chroma.forEach((bar, pitchClass) => {
-      const share = (signals[CHROMA[pitchClass]] ?? 0) / strongest;
-      bar.style.transform = `scaleY(${Math.max(0.04, share)})`;
-    });
+  constructor(id, prefix) {
+    this.#section = find(id);
+    this.#prefix = prefix;
   }
 
-  #build(declared) {
-    const names = Object.keys(declared);
-    this.#meters = names
-      .filter((name) => !SHOWN_AS_KEY.includes(name) && !CHROMA.includes(name))
-      .slice(0, MOST_METERS)
-      .map((name) => new Meter(name, declared[name]));
-    find("meters").replaceChildren(...this.#meters.map(({ row }) => row));
+  build(declared) {
+    const title = (name) => name.slice(this.#prefix.length).replaceAll("_", " ");
+    const [meters, families] = [[], new Map()];
+    for (const [name, info] of declared) {
+      const [, family, number] = FAMILY.exec(name) ?? [];
+      if (!family) meters.push(new Meter(name, info, title(name)));
+      else if (!families.has(family)) families.set(family, new Family(title(family)));
+      families.get(family)?.add(name, info, number);
+    }
+    this.#parts = [...meters.slice(0, MOST_METERS), ...families.values()];
+    this.#section.querySelector(".meters").replaceChildren(...this.#parts.map(({ row }) => row));
+    this.#section.hidden = !declared.length;
+    this.#signals = null;
+  }
 
-    const hasChroma = names.some((name) => CHROMA.includes(name));
-    const columns = hasChroma ? CHROMA.map((_, step) => element("span", "", className(step))) : [];
-    this.#chroma = columns.map((column) => column.insertBefore(element("i"), column.firstChild));
-    find("chroma").replaceChildren(...columns);
-    find("signals").hidden = !names.length;
+  show(signals) {
+    if (signals === this.#signals) return;
+    this.#signals = signals;
+    for (const part of this.#parts) part.show(signals);
   }
 }
 
 /** Spans its signal's declared range, and widens only for a value outside it. */
-class Meter {
-  #bar = element("i");
-  #figure = element("b");
+class Gauge {
+  bar = element("i");
   #low;
   #high;
-  #isLabel; // A number that names a thing, and has no size.
 
-  constructor(name, { low, high, about, is_label }) {
+  constructor(name, { low, high, about }) {
     this.name = name;
+    this.title = about ? `${name}: ${about}` : name;
     this.#low = low ?? 0;
     this.#high = high ?? this.#low + 1;
-    this.#isLabel = is_label;
-    this.row = element("div", is_label ? "meter label" : "meter");
-    this.row.title = about ? `${name}: ${about}` : name;
-    const track = element("div");
-    track.append(this.#bar);
-    this.row.append(element("span", "", name.replaceAll("_", " ")), track, this.#figure);
   }
 
-  show(value) {
-    const isKnown = Number.isFinite(value);
-    if (isKnown) {
-      this.#low = Math.min(this.#low, value);
-      this.#high = Math.max(this.#high, value);
-    }
-    const share = isKnown ? (value - this.#low) / (this.#high - this.#low) : 0;
-    this.#bar.style.transform = `scaleX(${share.toFixed(3)})`;
-    setText(this.#figure, isKnown ? this.#format(value) : "–");
+  /** From 0 to 1. */
+  share(value) {
+    if (!Number.isFinite(value)) return 0;
+    this.#low = Math.min(this.#low, value);
+    this.#high = Math.max(this.#high, value);
+    return (value - this.#low) / (this.#high - this.#low);
+  }
+}
+
+class Meter extends Gauge {
+  #figure = element("b");
+  #isLabel; // A number that names a thing, and has no size.
+
+  constructor(name, info, label) {
+    super(name, info);
+    this.#isLabel = info.is_label;
+    this.row = element("div", info.is_label ? "meter label" : "meter");
+    this.row.title = this.title;
+    const track = element("div");
+    track.append(this.bar);
+    this.row.append(element("span", "", label), track, this.#figure);
+  }
+
+  show({ [this.name]: value }) {
+    this.bar.style.transform = `scaleX(${this.share(value).toFixed(3)})`;
+    setText(this.#figure, Number.isFinite(value) ? this.#format(value) : "–");
   }
 
   #format(value) {
@@ -81,5 +109,35 @@ class Meter {
     const size = Math.abs(value);
     if (size >= 1e5) return value.toExponential(0);
     return value.toFixed(this.#isLabel || size >= 100 ? 0 : size >= 10 ? 1 : 2);
+  }
+}
+
+/** A column for each of its channels. */
+class Family {
+  row = element("div", "family");
+  #columns = element("div");
+  #gauges = [];
+  #isChroma;
+
+  constructor(label) {
+    this.#isChroma = label === "chroma";
+    this.row.append(element("span", "", label), this.#columns);
+  }
+
+  add(name, info, number) {
+    const gauge = new Gauge(name, info);
+    const label = this.#isChroma ? className(Number(number)) : number.replace("_", ".");
+    const column = element("span", "", label);
+    column.title = gauge.title;
+    column.prepend(gauge.bar);
+    this.#columns.append(column);
+    this.#gauges.push(gauge);
+  }
+
+  show(signals) {
+    for (const gauge of this.#gauges) {
+      const share = Math.max(0.04, gauge.share(signals[gauge.name]));
+      gauge.bar.style.transform = `scaleY(${share.toFixed(3)})`;
+    }
   }
 }

@@ -21,6 +21,7 @@ export class Readout {
     setText(find("surprisal"), note?.surprisal.toFixed(1) ?? "–");
     setText(find("odds"), note ? describe(note, key) : "No note yet");
     find("surprisal").style.color = note ? textColour(note.heat) : "";
+    find("surprisal").style.opacity = note?.presence ?? 1;
     find("ramp").style.setProperty("--heat", note?.heat ?? 0);
 
     const next = lead.likely.slice(0, 3).map(({ pitch }) => pitchName(pitch, key));
@@ -58,10 +59,11 @@ function showChord(chord) {
   setText(find("next-chords"), next.length ? `Expecting ${next.join(", ")}` : "");
 }
 
-function describe({ pitch, probability, voice }, key) {
+function describe({ pitch, probability, voice, stroke }, key) {
   const notation = probability < 1e-6 ? "compact" : "standard";
   const style = { notation, compactDisplay: "long", maximumSignificantDigits: 2 };
   const odds = (1 / probability).toLocaleString("en", style);
   const chance = probability >= 0.02 ? `${percent(probability)} likely` : `1 chance in ${odds}`;
-  return `${voice === null ? "" : `${voice}: `}${pitchName(pitch, key)}, ${chance}`;
+  const name = pitchName(pitch, key) + (stroke.isSure ? "" : "?");
+  return `${voice === null ? "" : `${voice}: `}${name}, ${chance}`;
 }

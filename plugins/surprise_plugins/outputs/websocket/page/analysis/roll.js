@@ -102,9 +102,9 @@ function drawPastExpectations(surface, notes, { x, y, bar }) {
       if (pitch === note.pitch || probability < GHOST_PROBABILITY || width < 4) continue;
       pen.beginPath();
       pen.roundRect(x(note.at), y(pitch) - bar / 2, width, bar, Math.min(4, bar / 2));
-      surface.ink(AQUA, 0.12 + probability);
+      surface.ink(AQUA, note.presence * (0.12 + probability));
       pen.stroke();
-      pen.globalAlpha = 0.3 * probability;
+      pen.globalAlpha = 0.3 * note.presence * probability;
       pen.fill();
     }
   }
@@ -125,11 +125,11 @@ function drawContour(surface, notes, { x, y, bar }) {
     const [from, to] = [x(note.at), x(note.stroke.until)];
     const reach = bar * (1.6 + 5 * note.heat ** 2);
     const middle = Math.min((from + to) / 2, from + 30);
-    surface.glow(middle, y(note.pitch), 2.4 * reach, halo, 0.6, 1.7 * reach);
+    surface.glow(middle, y(note.pitch), 2.4 * reach, halo, 0.6 * note.presence ** 2, 1.7 * reach);
 
     const previous = notes[index - 1];
     if (!previous || !note.position || previous.pitch === note.pitch) return;
-    surface.ink(heatColour(note.heat), 0.7);
+    surface.ink(heatColour(note.heat), 0.7 * note.presence);
     pen.beginPath();
     pen.moveTo(from - 8, y(previous.pitch));
     pen.bezierCurveTo(from, y(previous.pitch), from - 6, y(note.pitch), from + 2, y(note.pitch));
@@ -141,7 +141,7 @@ function drawContour(surface, notes, { x, y, bar }) {
 function drawStrokes(surface, { strokes, lead, now }, { left, since, x, y, bar }) {
   const { pen } = surface;
   for (const stroke of strokes.slice(-MOST_STROKES)) {
-    const { pitch, at, until, voice, note, heat } = stroke;
+    const { pitch, at, until, voice, note, heat, presence } = stroke;
     if (until < since) continue;
     const isDuet = voice === DUET_VOICE;
     const thickness = note ? bar : Math.max(2, 0.5 * bar);
@@ -149,7 +149,8 @@ function drawStrokes(surface, { strokes, lead, now }, { left, since, x, y, bar }
     const length = Math.max(3, x(until) - from - 1);
     const middle = Math.min(from + length / 2, from + 30);
     surface.glow(middle, y(pitch), 15 * bar, haloColour(heat), 0.4 * flashOf(stroke, now));
-    surface.ink(strokeColour(stroke), isDuet || (note && voice === lead.name) ? 1 : 0.7);
+    const isFollowed = isDuet || (note && voice === lead.name);
+    surface.ink(strokeColour(stroke), presence * (isFollowed ? 1 : 0.7));
     pen.beginPath();
     if (isDuet) {
       diamond(pen, from, y(pitch), 4 + 0.4 * bar);
@@ -165,7 +166,7 @@ function drawStrokes(surface, { strokes, lead, now }, { left, since, x, y, bar }
 function drawLabels(surface, { key }, notes, { left, playhead, bottom, x, y, bar }) {
   const labels = notes
     .map((note, index) => ({ note, side: note.pitch < notes[index - 1]?.pitch ? 1 : -1 }))
-    .filter(({ note }) => note.surprisal >= LABELLED_BITS && note.position)
+    .filter(({ note }) => note.surprisal >= LABELLED_BITS && note.position && note.stroke.isSure)
     .sort((a, b) => b.note.surprisal - a.note.surprisal)
     .map(({ note, side }) => ({
       note,

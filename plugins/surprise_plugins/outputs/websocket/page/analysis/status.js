@@ -1,11 +1,14 @@
 // The line that answers "why is nothing happening?". Trouble comes first.
 
 import { element, find, setText } from "../dom.js";
+import { SOUND_INPUT } from "../music.js";
 
 const SOURCES = new Map([
   ["websocket", "the page"],
   ["osc", "OSC"],
   ["", "a file"],
+  [SOUND_INPUT, "the sound input"],
+  ["sound file", "a file of sound"],
 ]);
 
 // The server also reports to programmers, who know the page as one of its WebSocket clients.
@@ -28,12 +31,13 @@ export function showStatus({ hello, status }) {
   const troubles = [
     ...warnings,
     ...problems.toReversed().map(plain),
-    ...waiting.map((name) => `Waiting for ${name}`),
+    ...waiting.map((name) => `Waiting for ${name === "sound" ? "a sound input" : name}`),
     ...counts(status?.dropped, (name, count) => `Dropped ${count}: ${plain(name)}`),
   ];
   const facts = [
     !hello.can_play && "Watching only: to play, add ?token= to the address",
-    inputs.length ? `Listening to ${inputs.map(source).join(", ")}` : "No MIDI input",
+    inputs.length > 0 && `Listening to ${inputs.map(source).join(", ")}`,
+    !(inputs.length || waiting.length || playing) && "No MIDI input",
     ...counts(status?.arrived, (name, count) => `Notes from ${source(name)}: ${count}`),
     ...counts(status?.ignored, (reason, count) => `Ignored ${count}: ${plain(reason)}`),
     `Model: ${hello.model}`,

@@ -5,11 +5,13 @@ import { clamp } from "../maths.js";
 import { addressWith } from "../options.js";
 import { Surface } from "../surface.js";
 import { drawCurves } from "./curves.js";
+import { showInvitation } from "./invitation.js";
 import { Keyboard } from "./keyboard.js";
 import { Meters } from "./meters.js";
 import { Readout } from "./readout.js";
 import { drawRoll } from "./roll.js";
 import { showStatus } from "./status.js";
+import { drawTrace } from "./trace.js";
 
 const TEXT_SECONDS = 1 / 25; // Changing text costs a layout, and nobody reads faster.
 const PIXELS_PER_SECOND = 84;
@@ -17,6 +19,7 @@ const PIXELS_PER_SECOND = 84;
 export class AnalysisView {
   #roll;
   #curves;
+  #trace;
   #show;
   #options;
   #panels;
@@ -27,6 +30,7 @@ export class AnalysisView {
   constructor(show, hands, options) {
     this.#roll = new Surface(find("roll"), options);
     this.#curves = new Surface(find("curves"), options);
+    this.#trace = new Surface(find("trace"), options);
     this.#show = show;
     this.#options = options;
     this.#panels = [new Keyboard(hands), new Readout(hands), new Meters()];
@@ -34,10 +38,10 @@ export class AnalysisView {
     const file = find("file");
     find("open").onclick = () => file.click();
     file.onchange = () => {
-      hands.playFile(file.files[0]);
+      hands.upload.play(file.files[0]);
       file.value = ""; // So that the same file can be chosen again.
     };
-    find("stop").onclick = () => hands.send({ type: "stop" });
+    find("stop").onclick = () => hands.upload.stop();
     find("reset").onclick = () => hands.send({ type: "reset" });
     find("voice").onchange = ({ target }) => {
       options.voice = target.value || null;
@@ -53,12 +57,14 @@ export class AnalysisView {
     const timeline = this.#timeline();
     this.#roll.frame(() => drawRoll(this.#roll, show, timeline));
     this.#curves.frame(() => drawCurves(this.#curves, show, timeline));
+    this.#trace.frame(() => drawTrace(this.#trace, show, timeline));
 
     if (show.now - this.#written < TEXT_SECONDS) return;
     this.#written = show.now;
     markWhatScrolls();
     for (const panel of this.#panels) panel.update(show);
-    find("invitation").hidden = show.strokes.length > 0;
+    showInvitation(show);
+    find("trace").hidden = !show.hello?.signals.sound_surprisal;
     if (show.hello !== this.#hello) this.#listVoices(show.hello.voices);
     if (show.hello !== this.#hello || show.status !== this.#status) showStatus(show);
     this.#hello = show.hello;

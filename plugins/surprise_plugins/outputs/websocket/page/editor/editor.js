@@ -49,6 +49,7 @@ export class Editor {
     const isBack = can_play && !this.#canPlay;
     this.#canPlay = can_play;
     this.#button.hidden = !can_play;
+    this.#button.disabled = false; // It was there already, or the header might now wrap.
     showSetup(state.find(({ type }) => type === "setup") ?? {});
     if (!this.#panel) return;
     find("editor").inert = !can_play;

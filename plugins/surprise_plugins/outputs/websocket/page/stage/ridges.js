@@ -1,6 +1,6 @@
 // Ridges: the music leaves a landscape behind it, with pitch from left to right. Expectation raises
 // the foothills, and each note a peak as high as it was surprising. A surprising chord lifts a
-// range from edge to edge, and rings the eclipse.
+// range from edge to edge, and rings the eclipse. With no tune, loudness raises the land.
 
 import { faded, haloColour, heatColour, SILVER, SILVER_HALO, WHITE } from "../colour.js";
 import { flashOf } from "../flash.js";
@@ -57,7 +57,7 @@ export class Ridges {
       const [x] = this.place(stage, show, note.pitch, age);
       const peak = peakOf(note) * smoothstep(0, 0.3, now - note.at) + 18;
       const top = y - scale * relief(stage) * peak;
-      stage.spark(x, top, note, now, smoothstep(5, 0, age));
+      stage.spark(x, top, note, now, note.presence * smoothstep(5, 0, age));
     }
     drawExpectation(stage, show);
   }
@@ -128,7 +128,7 @@ function drawCorona(stage, { now, tension, tint }, x, y, radius) {
 
 const across = (show, pitch) => PLAYED_WIDTH * 0.8 * register(show, pitch);
 
-const peakOf = ({ heat }) => SUMMIT * (0.17 + 0.93 * heat);
+const peakOf = ({ heat, presence }) => SUMMIT * presence * (0.17 + 0.93 * heat);
 
 /** How much taller than 16 by 9 the screen is. */
 const tallness = ({ width, height }) => height / width / (9 / 16);
@@ -168,7 +168,7 @@ function outline(stage, show, notes, time) {
     for (const [centre, breadth, height] of hills) {
       peaks += (height * Math.exp(-(Math.abs((x - centre) / breadth) ** 1.4))) ** 2;
     }
-    const land = noise(x / 210, time * 0.55) ** 2 * (30 + 120 * flank) + 5;
+    const land = noise(x / 210, time * 0.55) ** 2 * (30 + 120 * flank + 90 * show.loudness) + 5;
     const range = upheaval * (25 + 70 * noise(x / 70, 0));
     const height = Math.sqrt(peaks) * (0.86 + 0.3 * crags) + (land + range) * (0.6 + 0.6 * crags);
     path.lineTo(x, -height * relief(stage));

@@ -107,7 +107,7 @@ export class Silk {
     return Array.from({ length: COLUMNS + 1 }, (_, column) => {
       const age = SECONDS * (1 - column / COLUMNS);
       let [close, lazy, swell, warmth, weight, previous] = [first, first, 0, 0, 0.05, first];
-      notes.forEach(({ at, pitch, heat }, index) => {
+      notes.forEach(({ at, pitch, heat, presence }, index) => {
         const since = now - age - at;
         const step = (pitch - previous) * arrivals[index];
         previous = pitch;
@@ -115,8 +115,9 @@ export class Silk {
         close += step * smoothstep(-0.42, 0.06, since);
         lazy += step * smoothstep(-1, 1.3, since);
         if (since > 1.5) return;
-        const near = arrivals[index] * Math.exp(-((since / 0.3) ** 2)) * (0.2 + 2 * heat ** 2);
-        swell += arrivals[index] * Math.exp(-((since / 0.6) ** 2)) * (0.08 + heat ** 2);
+        const size = arrivals[index] * presence;
+        const near = size * Math.exp(-((since / 0.3) ** 2)) * (0.2 + 2 * heat ** 2);
+        swell += size * Math.exp(-((since / 0.6) ** 2)) * (0.08 + heat ** 2);
         warmth += near * heat;
         weight += near;
       });
@@ -127,7 +128,10 @@ export class Silk {
         x,
         melody,
         lag: open * (this.place(stage, show, lazy, age)[1] - melody),
-        breadth: open * stage.height * (0.1 + 0.26 * Math.tanh(swell) + 0.04 * show.tension),
+        breadth:
+          open *
+          stage.height *
+          (0.1 + 0.26 * Math.tanh(swell) + 0.04 * show.tension + 0.08 * show.loudness),
         twist: 1.5 * time + 0.9 * Math.sin(0.8 * time) + 0.35 * now,
         heat: warmth / weight,
       };
@@ -136,13 +140,13 @@ export class Silk {
 
   /** Each thread takes an equal slice of the probability, so likely pitches get thick skeins. */
   #reachForExpectation(show) {
-    const { now } = show;
-    const { probabilities, entropy } = show.lead;
+    const { now, outlook: probabilities } = show;
+    const total = probabilities.reduce((sum, probability) => sum + probability);
     const pull = approach(now - this.#drawn, inertia(show));
     this.#drawn = now;
-    if (entropy === null) return;
+    if (!total) return;
     for (let thread = 0, pitch = 0, below = 0; thread < THREADS; thread++) {
-      const quantile = (thread + 0.5) / THREADS;
+      const quantile = (total * (thread + 0.5)) / THREADS;
       while (pitch < PITCHES - 1 && below + probabilities[pitch] < quantile) {
         below += probabilities[pitch++];
       }
@@ -154,7 +158,7 @@ export class Silk {
   #drawNote(stage, show, note) {
     const age = show.now - note.at;
     const [x, y] = this.place(stage, show, note.pitch, age);
-    const life = smoothstep(SECONDS, 1, age);
+    const life = note.presence * smoothstep(SECONDS, 1, age);
     const colour = heatColour(note.heat);
     stage.spark(x, y, note, show.now, life);
     stage.glow(

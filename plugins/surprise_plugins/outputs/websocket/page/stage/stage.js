@@ -73,7 +73,7 @@ export function ration(notes, now, budget, costOf) {
   for (let index = notes.length - 1, spent = 0; index >= 0 && spent < budget; index--) {
     const note = notes[index];
     spent += costOf(note) * approach(now - note.at, 0.2); // Gradually, so that nothing pops out.
-    shown.push([note, smoothstep(budget, 0.7 * budget, spent)]);
+    shown.push([note, note.presence * smoothstep(budget, 0.7 * budget, spent)]);
   }
   return shown;
 }

@@ -76,16 +76,16 @@ export class StageView {
     }
   }
 
-  /** Accompaniment and other voices are motes, and the duet's notes are diamonds. */
+  /** Keys that the scene is not built from are motes, and the duet's notes are diamonds. */
   #drawOtherKeys() {
     const [stage, show] = [this.#stage, this.#show];
     const { pen, unit } = stage;
     for (const stroke of show.strokes.slice(-MOST_MOTES)) {
-      const { pitch, at, voice, note, heat } = stroke;
+      const { pitch, at, voice, note, heat, presence } = stroke;
       const age = show.now - at;
-      if (age > MOTE_SECONDS || (note && voice === show.lead.name)) continue;
+      if (age > MOTE_SECONDS || note?.isFeatured) continue;
       const [x, y] = this.#scene.place(stage, show, pitch, age);
-      const alpha = smoothstep(0, 0.1, age) * smoothstep(MOTE_SECONDS, 0, age);
+      const alpha = presence * smoothstep(0, 0.1, age) * smoothstep(MOTE_SECONDS, 0, age);
       const [colour, size] = [strokeColour(stroke), unit * (1 + 0.6 * heat ** 2)];
       stage.glow(x, y, 34 * size, colour, 0.6 * alpha);
       stage.flare(x, y, stroke, show.now);
