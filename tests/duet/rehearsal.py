@@ -12,7 +12,7 @@ from surprise_live.events import NoteOff, NoteOn
 from surprise_live.generation import Manner
 from surprise_live.generation.scales import pitch_classes
 from surprise_live.model.loading import load_predictor
-from surprise_live.scoring import NO_HARMONY, Scoring
+from surprise_live.scoring import NO_HARMONY, SILENCE_SECONDS, Scoring
 from surprise_plugins.outputs.duet.partner import Partner
 from tests.support import line
 
@@ -126,7 +126,7 @@ def rehearse(scene, *, turns=12, seed=1, **options):
         duet.wait(start := duet.now + 1)
         duet.keys.clear()
         duet.perform([(pitch, max(on, 0), off) for pitch, on, off in tune + left])
-        duet.wait(duet.now + 30)
+        duet.wait(duet.now + 30 + SILENCE_SECONDS)  # So that each turn is heard afresh.
         notes = [(pitch, on - start, off - start) for pitch, on, off in duet.played]
         played.append(Turn(tune + left, chords, notes[: len(TUNE)], notes))
     return played
