@@ -22,8 +22,8 @@ from surprise_plugins.listeners.sound.spectra import Block
 COMMAND = "python -m benchmarks.studies.sound --train"
 AGREEMENT = "Agreement with IDyOM"
 
-_MIXTURE_LEVELS, _DENOISER_LEVELS = [0.1, 0.2, 0.4], [0.1, 0.2, 0.4, 0.8]
-_UPDATES = 6000
+_MIXTURE_LEVELS, _DENOISER_LEVELS = [0.2, 0.3, 0.4], [0.1, 0.2, 0.4, 0.8]
+_UPDATES = 7000
 
 
 def train() -> tuple[ModelFile, list[dict]]:
@@ -33,6 +33,7 @@ def train() -> tuple[ModelFile, list[dict]]:
     rows, shapes = _contexts(material.training_sound(), torch.float16)
     mixture, denoiser = Mixture(_MIXTURE_LEVELS), Denoiser(_DENOISER_LEVELS)
     for network in (mixture, denoiser):
+        torch.manual_seed(material.SEED)
         fit(network, rows, shapes, _UPDATES)
 
     @torch.no_grad()

@@ -1,6 +1,7 @@
 """The two ways to say how surprising the next shape is, in torch. They have the same trunk."""
 
 import math
+from functools import cache
 
 import numpy as np
 import torch
@@ -10,10 +11,19 @@ from torch.nn import functional
 from surprise_plugins.listeners.sound.context import BANDS, LAST, PITCH, RECALLED, ROWS
 from surprise_plugins.listeners.sound.surprisal import (
     ABOVE,
+    ANCHORS,
     BELOW,
-    COMPONENTS,
+    GAUSSIANS,
     HIDDEN,
+    KINDS,
     LEAST_DENSITY,
+    MISSING,
+    NOTE,
+    OUTPUTS,
+    PARTIALS,
+    SHIFTS,
+    VOTE,
+    WIDTHS,
 )
 
 _DRAWS = 4
@@ -38,12 +48,12 @@ class Trunk(nn.Module):
 
 
 class Mixture(nn.Module):
-    """For each band and noise level, Gaussians about its last value, its recalled one, and 0."""
+    """The listener's network, with outputs for several levels of noise in the target."""
 
     def __init__(self, levels: list[float]) -> None:
         super().__init__()
         self.levels, self.trunk = torch.tensor(levels), Trunk()
-        self.out = nn.Linear(HIDDEN, len(levels) * 3 * COMPONENTS)
+        self.out = nn.Linear(HIDDEN, len(levels) * OUTPUTS)
 
     def loss(self, rows: Tensor, shapes: Tensor) -> Tensor:
         noise = self.levels[:, None] * torch.randn(len(shapes), 1, BANDS)
@@ -68,14 +78,33 @@ class Mixture(nn.Module):
         return {name: array.detach().contiguous().numpy() for name, array in arrays.items()}
 
     def _bits(self, rows: Tensor, targets: Tensor) -> Tensor:
-        out = self.out(self.trunk(rows)).permute(2, 0, 1).unflatten(0, (3, COMPONENTS, -1))
-        logits, shifts, widths = out.transpose(2, 3).contiguous()  # Component, step, level, band.
-        anchors = torch.stack([rows[:, LAST], rows[:, RECALLED], 0 * rows[:, LAST]])[:, :, None]
+        out = self.out(self.trunk(rows)).permute(2, 0, 1).unflatten(0, (OUTPUTS, -1))
+        out = out.transpose(1, 2).contiguous()  # Output, step, level, band.
+        logits, shifts, widths, note, vote = out.tensor_split([SHIFTS, WIDTHS, NOTE, VOTE])
+        last = rows[:, None, LAST]
+        anchored = torch.stack([last, rows[:, None, RECALLED], 0 * last]) + shifts[:ANCHORS] / 4
+        means = torch.cat([anchored, torch.maximum(last, 0.7 + shifts[ANCHORS:] / 8)])
         spreads = 1 + widths**2  # The variance, over that of the noise.
-        misses = (targets - anchors - shifts / 4) / self.levels[:, None]
-        weights = logits.clamp(-20, 20).exp()
-        densities = weights * (-(misses**2) / (2 * spreads)).exp() * spreads.rsqrt()
-        return -(densities.sum(0) / weights.sum(0) + LEAST_DENSITY).log2().sum(-1)
+        misses = (targets - means) / self.levels[:, None]
+        gaussians = (-(misses**2) / (2 * spreads)).exp() * spreads.rsqrt()
+
+        weights = logits.unflatten(0, (KINDS, ANCHORS)).clamp(-20, 20).exp()
+        densities = (weights * gaussians[:ANCHORS]).sum(1) / weights.sum(1) + LEAST_DENSITY
+        by_kind = densities.log().sum(-1, keepdim=True)
+        gains = (MISSING + (1 - MISSING) * gaussians[ANCHORS:] / densities[0]).log()
+        by_note = by_kind[0] + gains.permute(1, 2, 0, 3).flatten(2) @ _partials_of_notes()
+        vote = 4 * vote[0].mean(-1, keepdim=True) - 2
+        prior = torch.cat([2 * note[0] - 6, vote, 0 * vote], -1).log_softmax(-1)
+        return -(prior + torch.cat([by_note, *by_kind[1:]], -1)).logsumexp(-1) / math.log(2)
+
+
+@cache
+def _partials_of_notes() -> Tensor:
+    """From each sort of partial in each band, to the notes that put it there."""
+    matrix = torch.zeros(GAUSSIANS - ANCHORS, BANDS, BANDS)
+    for step, sort in PARTIALS:
+        matrix[sort] += torch.tensor(np.eye(BANDS, k=-step))
+    return matrix.flatten(0, 1)
 
 
 class Denoiser(nn.Module):

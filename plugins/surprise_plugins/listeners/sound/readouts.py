@@ -4,7 +4,7 @@ from surprise_live.plugins import SignalSpec
 
 _FORMULAS = {
     "sound_surprise": (
-        "known(spread(_sound_peak, 1, 5, 9, 17, 35) * _sound_presence, 0)",
+        "known(spread(_sound_peak, 1, 3.5, 6.5, 12, 25) * _sound_presence, 0)",
         "surprisal's fading peak, on the scale of real recordings: the `level` of sound",
     ),
     "sound_jolt": (
