@@ -61,7 +61,7 @@ def light(images):
 
 
 def test_the_level_is_metered_in_a_musicians_words_and_goes_with_the_sound(replay):
-    page = replay(greeting())
+    page = replay(greeting(), width=320, height=568)
     assert page.is_hidden("#level")
     for level, words in [
         ({"peak": -15}, "−15 dB"),  # noqa: RUF001
@@ -73,6 +73,7 @@ def test_the_level_is_metered_in_a_musicians_words_and_goes_with_the_sound(repla
         assert page.inner_text("#level-words") == words
         assert page.locator("#level.warning").count() == (":" in words)
         assert page.locator("#level-words").evaluate("(p) => p.scrollWidth <= p.clientWidth")
+        assert page.locator("#level-bar").bounding_box()["width"] > 80
         empty = min(-level["peak"] / 60, 1)
         assert f" {empty:.0%} " in page.get_attribute("#level-bar", "style")
     tell(page, [])
