@@ -21,10 +21,11 @@ from surprise_plugins.listeners.sound.readouts import READOUTS
 from surprise_plugins.listeners.sound.rhythm import Rhythm
 from surprise_plugins.listeners.sound.spectra import Block
 from surprise_plugins.listeners.sound.surprisal import Surprisal
-from surprise_plugins.listeners.sound.timbre import Cepstrum, Contrast, Timbre
+from surprise_plugins.listeners.sound.timbre import Balance, Cepstrum, Contrast, Timbre
 
 FAMILIES: tuple[type[Family], ...] = (
     Energy,
+    Balance,
     Timbre,
     Cepstrum,
     Contrast,
@@ -37,7 +38,7 @@ FAMILIES: tuple[type[Family], ...] = (
 )
 CHANNELS = {f"sound_{name}": spec for kind in FAMILIES for name, spec in kind.channels.items()}
 
-_MOST_FRAMES = 48  # At once, so that their spectra stay in the processor's cache.
+_MOST_FRAMES = 64  # At once, so that their spectra stay in the processor's cache.
 
 
 class Options(Table):

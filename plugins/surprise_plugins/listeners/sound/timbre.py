@@ -24,6 +24,7 @@ from surprise_plugins.listeners.sound.energy import loudness_of
 from surprise_plugins.listeners.sound.spectra import Bands, dot, to_mean_square
 
 _BINS = len(HERTZ)
+_FACTORS = 5  # Bins that share one logarithm. It divides their number, and cannot overflow.
 _BELOW_500, _BELOW_2000, _BELOW_5000 = np.searchsorted(HERTZ, [500, 2000, 5000]).tolist()
 _SLOPE = HERTZ[1:_BELOW_500] - HERTZ[1:_BELOW_500].mean()
 _SLOPE *= 1000 / (_SLOPE @ _SLOPE)  # Least squares, as a weighted sum of the levels.
@@ -38,6 +39,28 @@ _OCTAVE_EDGES = [0, *(200 * 2**octave for octave in range(6)), 22_050]
 _GEMAPS = "after eGeMAPS (Eyben et al. 2016)"
 
 
+class Balance(Family):
+    """Where the spectrum's weight lies, and how evenly."""
+
+    channels = {
+        "centroid": channel(
+            "mean frequency, weighted by magnitude",
+            "as librosa's `spectral_centroid`",
+            0,
+            8000,
+            "Hz",
+        )._replace(is_sent=True),
+        "flatness": channel(
+            "geometric over arithmetic mean of the power", "as librosa's `spectral_flatness`"
+        ),
+    }
+
+    def measure(self, analysis: Analysis) -> Reals:
+        out = np.empty((analysis.block.frames, len(self.channels)))
+        _balance(analysis.magnitude, out)
+        return out
+
+
 class Timbre(Family):
     """The shape of the frame's spectrum."""
 
@@ -50,18 +73,8 @@ class Timbre(Family):
         "a_weighted_level": channel(
             "A-weighted mean square; silence is -120", "IEC 61672", -120, 0, "dB of full scale"
         ),
-        "centroid": channel(
-            "mean frequency, weighted by magnitude",
-            "as librosa's `spectral_centroid`",
-            0,
-            8000,
-            "Hz",
-        )._replace(is_sent=True),
         "flux": channel("distance from the last frame's magnitudes, each of unit length, over √2"),
         "entropy": channel("entropy of the bins' shares of the power, over its greatest"),
-        "flatness": channel(
-            "geometric over arithmetic mean of the power", "as librosa's `spectral_flatness`"
-        ),
         "concentration": channel("sum of the squares of the bins' shares of the power"),
         "smoothness": channel("1 / (1 + mean step between neighbouring mel bands / 3 dB)"),
         "spectral_autocorrelation": channel(
@@ -160,6 +173,23 @@ def _octaves() -> tuple[list[slice], Bands]:
 
 
 @kernel
+def _balance(magnitudes: Reals, out: Reals) -> None:
+    for frame in range(len(out)):
+        magnitude = magnitudes[frame]
+        summed = power = logarithms = 0.0
+        for index in range(_BINS):
+            summed += magnitude[index]
+            power += max(magnitude[index] ** 2, FLOOR)
+        for first in range(0, _BINS, _FACTORS):
+            product = 1.0
+            for offset in range(_FACTORS):
+                product *= max(magnitude[first + offset], math.sqrt(FLOOR))
+            logarithms += math.log(product)
+        out[frame, 0] = dot(magnitude, HERTZ) / (summed + FLOOR)
+        out[frame, 1] = min(math.exp(2 * logarithms / _BINS) / (power / _BINS), 1.0)
+
+
+@kernel
 def _timbre(
     powers: Reals,
     magnitudes: Reals,
@@ -176,11 +206,8 @@ def _timbre(
         sums, out = range_sums[frame], rows[frame]
         total = sums[0] + FLOOR
         to_unit = 1 / math.sqrt(total)
-        summed = summed_levels = floored = moved = 0.0
+        moved = 0.0
         for index in range(_BINS):
-            summed += magnitude[index]
-            summed_levels += levels[index]
-            floored += max(power[index], FLOOR)
             moved += (magnitude[index] * to_unit - last_unit[index]) ** 2
             last_unit[index] = magnitude[index] * to_unit
         steps = 0.0
@@ -197,16 +224,14 @@ def _timbre(
         out[0], out[1] = sums[1] / total, sums[2] / total
         out[2] = 10 * math.log10((sums[3] + FLOOR) / (sums[4] + FLOOR))
         out[3] = 10 * math.log10(max(sums[5], _QUIETEST))
-        out[4] = dot(magnitude, HERTZ) / (summed + FLOOR)
-        out[5] = math.sqrt(moved / 2)
-        out[6] = max(information, 0.0) / (total * _DECIBELS_IN_A_BIT * math.log2(_BINS))
-        out[7] = min(10 ** (summed_levels / _BINS / 10) / (floored / _BINS), 1.0)
-        out[8] = dot(power, power) / total**2
-        out[9] = 1 / (1 + steps / (MEL_BANDS - 1) / 3)
-        out[10] = _combing(magnitude, comb)
-        out[11] = dot(specific[frame], _SHARPNESS) / (loudness + FLOOR)
-        out[12] = low - high
-        out[13] = dot(levels[1:_BELOW_500], _SLOPE)
+        out[4] = math.sqrt(moved / 2)
+        out[5] = max(information, 0.0) / (total * _DECIBELS_IN_A_BIT * math.log2(_BINS))
+        out[6] = dot(power, power) / total**2
+        out[7] = 1 / (1 + steps / (MEL_BANDS - 1) / 3)
+        out[8] = _combing(magnitude, comb)
+        out[9] = dot(specific[frame], _SHARPNESS) / (loudness + FLOOR)
+        out[10] = low - high
+        out[11] = dot(levels[1:_BELOW_500], _SLOPE)
 
 
 @kernel
