@@ -154,6 +154,16 @@ def test_a_show_its_recording_and_analyze_agree_and_no_sound_is_stored(tmp_path)
     assert [row["pitch"] for row in analyze(tmp_path / "tune.mid")] == TUNE
 
 
+def test_a_late_notes_signals_are_followed_at_once_by_the_present(tmp_path):
+    log = tmp_path / "log"
+    tune = save(tmp_path / "tune.wav", plucked(TUNE[:3]))
+    run("play", tune, "--listen", "sound", "--port", 0, "--jsonl", log)
+    times = [message["time"] for message in read_log(log, "signals")]
+    steps_back = [n for n in range(1, len(times)) if times[n] < times[n - 1]]
+    assert steps_back
+    assert all(times[n + 1] == times[n - 1] for n in steps_back)
+
+
 def test_a_passage_of_sound_can_be_played(tmp_path):
     log = tmp_path / "log"
     passage = ["--start", 5.4, "--end", 6.6, "--speed", 8]

@@ -30,6 +30,7 @@ _MOST_WAITING_BLOCKS = 8
 @dataclass(slots=True)
 class _Voice:
     sent: dict[str, float] = field(default_factory=dict)
+    latest: float = 0.0  # The time of the latest reading that was sent.
     unread: float | None = None  # The time of a note, key or chord that awaits its reading.
     is_note: bool = False  # A note always gets its message, even if nothing has moved.
     onset: float | None = None  # Of the last melody note.
@@ -204,9 +205,13 @@ class SignalSender(Worker[Sequence[Heard] | Sound | Step]):
     def _send(self, moment: float, name: str | None) -> None:
         voice, values = self._voices[name], self._bank.read(moment, name)
         if voice.is_note or _has_moved(voice.sent, values):
-            voice.sent, voice.is_note = values, False
+            readings = [Signals(moment, values, name)]
+            if moment < voice.latest and self._bank.hears_sound:
+                # A note in sound is found late, and receivers must not be left with older sound.
+                readings.append(Signals(voice.latest, self._bank.read(voice.latest, name), name))
+            voice.sent, voice.latest, voice.is_note = readings[-1].values, readings[-1].time, False
             voice.alert_until = time.perf_counter() + _ALERT_SECONDS
-            self._session.publish([Signals(moment, values, name)])
+            self._session.publish(readings)
 
 
 def _has_moved(sent: dict[str, float], values: dict[str, float]) -> bool:
