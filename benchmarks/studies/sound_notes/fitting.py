@@ -23,7 +23,7 @@ from surprise_live.sound.notes.network import (
 )
 from surprise_live.sound.notes.onsets import FRAME_SECONDS
 from surprise_live.sound.notes.spectrum import LOWEST, OUTLINE, PARTIALS, ROWS, spread
-from surprise_live.training.harmony.muon import Muon
+from surprise_live.training.muon import Muon
 
 LANES, STRETCH = 16, 32  # A step takes so many frames from so many clips.
 _DECAY = 0.02

@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.stats import spearmanr
 
 from benchmarks.studies.sound_notes.recordings import Recording
+from benchmarks.studies.sound_notes.scores import is_on_top
 from surprise_live import Engine
 
 FOUND = np.dtype([("time", "f8"), ("pitch", "f8"), ("arrived", "f8"), ("confidence", "f8")])
@@ -51,15 +52,16 @@ def surprisal_correlation(
     """Spearman's rho between the melody model's surprisal of found notes and of their labels.
 
     Each side is scored as it stands, with its own missing and extra notes. They are then paired
-    by onset alone, so a wrong pitch counts.
+    by onset alone, so a wrong pitch counts. A labelled double stop counts as its top note.
     """
     pairs = []
     for (_, notes, start), found in zip(recordings, finds, strict=True):
+        notes = notes[is_on_top(notes[:, 0], notes[:, 2])]
         ours, theirs = _pairs(found, notes, tolerance, np.inf)
         heard = _surprisals(found["time"], found["pitch"].round())[ours]
         true = _surprisals(notes[:, 0], _in_own_tuning(notes[:, 2]))[theirs]
         pairs.append(np.stack([heard, true], axis=1)[notes[theirs, 0] >= start])
-    return spearmanr(np.concatenate(pairs), nan_policy="omit").statistic
+    return spearmanr(np.concatenate(pairs)).statistic
 
 
 def _pairs(found: np.ndarray, notes: np.ndarray, seconds: float, semitones: float):
@@ -77,15 +79,11 @@ def _in_own_tuning(pitches: np.ndarray) -> np.ndarray:
 
 
 def _surprisals(times: np.ndarray, pitches: np.ndarray) -> np.ndarray:
-    """NaN for a note that the Engine does not take as melody."""
-    engine, bits = _engine().fork(), []
-    for time, pitch in zip(times.tolist(), pitches.astype(int).tolist(), strict=True):
-        note = engine.note_on(pitch, time)
-        engine.note_off(pitch, time)
-        bits.append(note.surprisal if note else np.nan)
-    return np.array(bits)
+    engine = _engine().fork()
+    notes = zip(pitches.astype(int).tolist(), times.tolist(), strict=True)
+    return np.array([engine.note_on(pitch, time).surprisal for pitch, time in notes])
 
 
 @cache
 def _engine() -> Engine:
-    return Engine(harmony=None)
+    return Engine(harmony=None, all_notes=True)

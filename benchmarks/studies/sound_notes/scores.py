@@ -21,6 +21,7 @@ TEXTURES = [
     for name in ("classical-chopin", "classical-lieder", "classical-quartets", "hymn-freehymns")
 ]
 _FILES_EACH = 80
+_TOGETHER = 0.035  # Seconds.
 
 
 class Scores:
@@ -74,6 +75,12 @@ def playable(notes: np.ndarray) -> np.ndarray:
     again = np.flatnonzero(np.diff(notes["pitch"]) == 0)
     notes["release"][again] = np.minimum(notes["release"][again], notes["onset"][again + 1])
     return np.sort(notes, order="onset")
+
+
+def is_on_top(onsets: np.ndarray, pitches: np.ndarray) -> np.ndarray:
+    """For each note, whether it is the highest of those that begin with it."""
+    is_together = np.abs(onsets - onsets[:, None]) < _TOGETHER
+    return ~(is_together & (pitches > pitches[:, None])).any(axis=1)
 
 
 def _lead_in(random: Generator) -> float:

@@ -16,14 +16,15 @@ from surprise_live.sound.notes.spectrum import RATE
 
 _STEPS = LENGTH // STEP
 _PER_SECOND = RATE / STEP
+_VOWEL_HEARD = 0.01  # Seconds into its vowel at which a note is said to begin.
 _QUIET = -75.0  # Decibels.
 _WINDOW = np.pad(np.hanning(4 * STEP + 1)[:-1], (SIZE - 4 * STEP) // 2).astype(np.float32)
 
 
 def sung(speaker: list[Syllable], scores: Scores, random: Generator) -> Performance:
     low = random.uniform(40, 62)
-    notes = scores.tune(np.exp(random.uniform(np.log(0.2), np.log(0.7))), low, low + 21, random)
-    notes = notes[np.diff(notes["onset"], append=np.inf) > 0.11]
+    notes = scores.tune(np.exp(random.uniform(np.log(0.22), np.log(0.8))), low, low + 21, random)
+    notes = notes[np.diff(notes["onset"], append=np.inf) > 0.13]
     notes["pitch"] += random.uniform(-0.5, 0.5) + random.normal(
         0, 0.3 * random.random(), len(notes)
     )
@@ -31,7 +32,7 @@ def sung(speaker: list[Syllable], scores: Scores, random: Generator) -> Performa
     ends = (notes["release"] * _PER_SECOND).round().astype(int)
     decibels, voicing, turns = _articulated(starts, ends, notes["pitch"], speaker, random)
     pitch = _pitch_curve(starts, ends, turns, notes["pitch"], random)
-    notes["release"] = ends / _PER_SECOND
+    notes["onset"], notes["release"] = starts / _PER_SECOND + _VOWEL_HEARD, ends / _PER_SECOND
     notes["pitch"] = [np.median(pitch[start:end]) for start, end in zip(starts, ends, strict=True)]
     # A higher voice tends to come from a shorter throat.
     stretch = random.lognormal((low - 50) / 150, 0.07)
@@ -48,6 +49,7 @@ def _articulated(starts, ends, pitches, speaker, random):
     voicing, turns = np.zeros(len(decibels)), starts.copy()
     melisma = random.choice([0, 0.1, 0.3, 1], p=[0.4, 0.3, 0.23, 0.07])
     detached, fading = random.choice([0, 0, 0.3, 0.9]), random.uniform(0, 6)
+    drawl, gliding = random.uniform(0.8, 1.7), random.choice([0.1, 0.4, 0.8])
     sung_on = None
     for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
         room = start - starts[index - 1] if index else start
@@ -63,7 +65,7 @@ def _articulated(starts, ends, pitches, speaker, random):
             level -= random.uniform(0, 4) * np.exp(-steps / 5)
         else:
             syllable = speaker[random.integers(len(speaker))]
-            lead = int(min(syllable.vowel * random.uniform(0.7, 1.4), 0.4 * room))
+            lead = int(min(syllable.vowel * drawl * random.uniform(0.7, 1.4), 0.42 * room))
             source = np.linspace(0, syllable.vowel, lead, endpoint=False).astype(int)
             consonant, buzz = syllable.decibels[source] + level, syllable.voicing[source]
             if is_joined and lead > 2 and buzz[-lead // 2 :].mean() > 0.8:
@@ -73,10 +75,17 @@ def _articulated(starts, ends, pitches, speaker, random):
                 wanted = syllable.decibels[syllable.vowel :].max() + level - random.uniform(0, 10)
                 consonant += (wanted - peaks).clip(0, 15)
             decibels[start - lead : start], voicing[start - lead : start] = consonant, buzz
-            turns[index] -= round(lead * random.uniform(0.2, 1))
+            turns[index] -= round(
+                min(lead * random.uniform(0.2, 1.1) + random.exponential(3), 0.45 * room)
+            )
             if index:
                 ends[index - 1] = min(ends[index - 1], start - lead)
-                _let_go(decibels, ends[index - 1], random.uniform(2, 12), random.uniform(0, 9))
+                _let_go(
+                    decibels,
+                    ends[index - 1],
+                    min(random.uniform(2, 22), room / 3),
+                    random.uniform(0, 10),
+                )
             if not is_joined and start - lead - (ends[index - 1] if index else 0) > 60:
                 _breathe(decibels[start - lead - 55 : start - lead - 8], syllable, random)
             vowel = sung_on = syllable.decibels[syllable.vowel :]
@@ -84,6 +93,9 @@ def _articulated(starts, ends, pitches, speaker, random):
         source = ((len(vowel) - 0.01) * (1 - np.exp(-steps / len(vowel)))).astype(int)
         shape = level - fading * random.uniform(-0.5, 1.5) * steps / len(steps)
         decibels[start:end], voicing[start:end] = vowel[source] + shape[:, None], 1
+        if len(steps) > 30 and random.random() < gliding:
+            _close(decibels[start:end], speaker[random.integers(len(speaker))], random)
+            sung_on = decibels[end - 1 : end] - shape[-1]
         if random.random() < detached:
             ends[index] -= int(len(steps) * random.uniform(0.1, 0.45))
         if index + 1 == len(starts) or ends[index] < starts[index + 1] - 1:
@@ -91,6 +103,15 @@ def _articulated(starts, ends, pitches, speaker, random):
             _let_go(decibels, ends[index], random.uniform(6, 24), 25)
     smooth = gaussian_filter1d(10 ** (decibels / 40), random.uniform(0.7, 2.2), axis=0)
     return 40 * np.log10(smooth), gaussian_filter1d(voicing, 1), turns
+
+
+def _close(decibels: np.ndarray, other: Syllable, random: Generator) -> None:
+    """Within one note, a vowel turns slowly into a closer one, as in "ray" and "doh"."""
+    target = other.decibels[-1] - random.uniform(0, 14) * (HERTZ / 1200).clip(0, 1)
+    target += decibels[len(decibels) // 3].max() - target.max() - random.uniform(0, 4)
+    first = random.uniform(0.15, 0.5) * len(decibels)
+    moved = ((np.arange(len(decibels)) - first) / random.uniform(18, 50)).clip(0, 1)
+    decibels += random.uniform(0.5, 1) * moved[:, None] * (target - decibels)
 
 
 def _let_go(decibels: np.ndarray, end: int, steps: float, fall: float) -> None:
@@ -107,17 +128,17 @@ def _breathe(decibels: np.ndarray, syllable: Syllable, random: Generator) -> Non
 
 def _pitch_curve(starts, ends, turns, pitches, random) -> np.ndarray:
     steps = np.arange(max(ends[-1], _STEPS))
-    aim = pitches[(np.searchsorted(turns, steps + 3, "right") - 1).clip(0)]
+    aim = pitches[(np.searchsorted(turns, steps + 4, "right") - 1).clip(0)]
     # The larynx as a damped spring, which overshoots a leap (Saitou and others, 2005).
-    pole = np.exp(random.uniform(35, 90) / _PER_SECOND * np.exp(1j * random.uniform(2.15, 2.9)))
+    pole = np.exp(random.uniform(28, 80) / _PER_SECOND * np.exp(1j * random.uniform(2.15, 2.9)))
     spring = [1, -2 * pole.real, abs(pole) ** 2]
     pitch = aim[0] + lfilter([sum(spring)], spring, aim - aim[0])
     scooping, vibrato = random.uniform(0, 1.3), random.choice([0, 0, 0.15, 0.35, 0.8])
     cycle = np.cumsum(random.uniform(4.5, 6.8) + 0.4 * wander(len(steps), 60, random)) / _PER_SECOND
     for start, end, turn in zip(starts, ends, turns, strict=True):
         time = (steps[turn:end] - start) / _PER_SECOND
-        settling = min(random.lognormal(np.log(0.04), 0.5), 0.2 * (end - start) / _PER_SECOND)
-        scoop = scooping * random.normal(0.7, 1) * (1 if turn < start else 0.3)
+        settling = min(random.lognormal(np.log(0.045), 0.6), 0.2 * (end - start) / _PER_SECOND)
+        scoop = scooping * random.normal(0.6, 1) * (1 if start - turn > 2 else 0.3)
         entered = ((steps[turn:end] - turn + 1) / 5).clip(0, 1)
         pitch[turn:end] -= scoop * np.exp(-time.clip(0) / settling) * entered
         pitch[turn:end] += random.normal(0, 0.2) * (time / time[-1] - 0.5).clip(-0.5) * entered
@@ -125,7 +146,7 @@ def _pitch_curve(starts, ends, turns, pitches, random) -> np.ndarray:
         pitch[turn:end] += vibrato * swell * np.sin(2 * np.pi * cycle[turn:end])
         fall = random.exponential(0.7) * (random.random() < 0.4)
         pitch[turn:end] -= fall * np.exp((time - time[-1]) / 0.025)
-    pitch = gaussian_filter1d(pitch, 1.5) + random.uniform(0.03, 0.15) * wander(
+    pitch = gaussian_filter1d(pitch, 1.5) + random.uniform(0.04, 0.2) * wander(
         len(steps), 20, random
     )
     return pitch + random.uniform(0.01, 0.1) * wander(len(steps), 2, random)
@@ -149,7 +170,10 @@ def _voiced(decibels, voicing, pitch, random) -> np.ndarray:
 
     octaves = np.log2(1 + HERTZ / 400).astype(np.float32)
     effort = random.normal(-0.5, 2) + wander(_STEPS, 50, random)
-    decibels = decibels + effort[:, None] * octaves + 1.2 * wander(_STEPS, 12, random)[:, None]
+    # Loudness shakes with the pitch's vibrato, and on its own.
+    shake = (pitch - gaussian_filter1d(pitch, 10)).clip(-0.5, 0.5) * random.normal(0, 4)
+    shake += random.uniform(0.3, 2) * wander(_STEPS, 14, random)
+    decibels = decibels + effort[:, None] * octaves + shake[:, None]
     envelope = 10 ** (decibels.astype(np.float32) / 20)
     breathy = (10 ** (random.uniform(-32, -10) / 20) * (0.3 + HERTZ / 1500)).clip(0, 0.9)
     periodic = (voicing[:, None] * np.sqrt(1 - breathy**2)).astype(np.float32)

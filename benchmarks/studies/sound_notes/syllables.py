@@ -39,7 +39,7 @@ _CONSONANTS = {
     "d": ((300, 1600, 2650), None, -40, 3000, 0.07),
     "t": ((350, 1700, 2650), None, -24, 4000, 0.09),
 }
-_SOL_FA = ("do", "re", "le", "mi", "fa", "so", "la", "si", "ʃi", "ti")
+_SOL_FA = ("do", "dou", "re", "rei", "wei", "mi", "mi", "fa", "so", "sou", "la", "la", "ʃi", "ti")
 
 
 @dataclass(frozen=True)
@@ -70,17 +70,22 @@ def made_up_speaker(random: Generator) -> list[Syllable]:
     if random.random() < 0.4:
         names = [random.choice(list(_CONSONANTS)) + random.choice(list(_VOWELS)) for _ in range(10)]
     slope, width = random.uniform(2, 9), random.uniform(0.8, 2)
-    return [_made_up(*name, slope, width, random) for name in names]
+    return [_made_up(name, slope, width, random) for name in names]
 
 
-def _made_up(consonant: str, vowel: str, slope: float, width: float, random: Generator) -> Syllable:
+def _made_up(name: str, slope: float, width: float, random: Generator) -> Syllable:
+    consonant, vowel, closing = name[0], name[1], name[-1]
     start, voice, hiss, centre, seconds = _CONSONANTS[consonant]
     lead = round(seconds * random.uniform(0.6, 1.4) * RATE / STEP)
-    steps = np.arange(lead + 30) - lead
+    steps = np.arange(lead + 50) - lead
     end = np.array(_VOWELS[vowel]) * random.lognormal(0, 0.06, 3)
     is_glide = consonant in "rwj"
-    moved = 1 - np.exp(-(steps + (4 if is_glide else 1)).clip(0) / random.uniform(2, 7))
+    moved = 1 - np.exp(
+        -(steps + (5 if is_glide else 1)).clip(0) / random.uniform(2, 7 + 7 * is_glide)
+    )
     formants = start + moved[:, None] * (end - start)
+    closed = ((steps - 12) / random.uniform(20, 40)).clip(0, 1)
+    formants += closed[:, None] * np.subtract(_VOWELS[closing], _VOWELS[vowel])
     higher = np.broadcast_to([3500, 4500, 5600, 6700, 7800], (len(steps), 5))
     formants = np.hstack([formants, higher])[..., None]
     ratio = HERTZ / formants
@@ -88,11 +93,12 @@ def _made_up(consonant: str, vowel: str, slope: float, width: float, random: Gen
     decibels = -10 * np.log10((1 - ratio**2) ** 2 + (ratio * damping) ** 2).sum(axis=1)
     decibels -= slope * np.log2(1 + HERTZ / 200) + 30 * (HERTZ / 8000) ** 2
     if consonant in "mnlb":
-        decibels[:lead] -= random.uniform(3, 18) * (HERTZ / 900).clip(0, 1) ** 2
+        decibels[:lead] -= random.uniform(3, 24) * (HERTZ / 900).clip(0, 1) ** 2
     decibels -= _level(decibels)[:, None]
     voicing = np.ones(len(steps))
     if voice is not None:
-        decibels[:lead] += voice * random.uniform(0.2, 1.5)
+        closed = ((5 - steps) / 12).clip(0, 1) if is_glide else steps < 0
+        decibels += voice * random.uniform(0, 1.5) * closed[:, None]
     if hiss is not None:
         noise = -np.minimum(12 * np.log2((HERTZ + 100) / centre) ** 2, 30)
         noise += hiss + random.normal(0, 4) - _level(noise)

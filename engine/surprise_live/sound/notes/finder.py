@@ -19,7 +19,8 @@ Instrument = Literal["line", "voice", "keys"]
 
 _LOUDEST_SAMPLE = 1e6  # Any louder, or not a number, and it is taken as silence.
 _SOUNDING = 0.4  # The chance above which a note is still held.
-_ENDING = 0.03  # Seconds that the network takes to hear an end.
+_QUIET_FRAMES = 5  # After so many, it is over for good.
+_ENDING = 0.02  # Seconds that the network takes to hear an end.
 _USUAL_VELOCITY, _VELOCITY_PER_DECIBEL = 76, 2.0
 _LOUDNESS_NOTES = 24  # The recent notes that set the usual loudness.
 
@@ -28,6 +29,7 @@ _LOUDNESS_NOTES = 24  # The recent notes that set the usual loudness.
 class _Held:
     row: int
     end: float  # As far as is known.
+    quiet: int = 0  # Frames since it last sounded.
 
 
 class NoteFinder:
@@ -79,7 +81,7 @@ class NoteFinder:
     def finish(self) -> list[NoteOn | NoteOff]:
         """The sound is over: decide what is pending, and release what is held."""
         last_frame = self._samples // HOP * HOP / RATE
-        events = self._press(self._onsets.call(last_frame, is_last=True))
+        events = self._press(self._onsets.call(last_frame, self._tuning.semitones, is_last=True))
         return events + self._release(math.inf)
 
     @property
@@ -92,10 +94,14 @@ class NoteFinder:
         self._network.hear(self._frame)
         reach = self._onsets.rule.is_line  # A line's note may wander into the next row.
         for held in self._held.values():
-            if sum(sounding[max(held.row - reach, 0) : held.row + reach + 1].tolist()) > _SOUNDING:
-                held.end = max(held.end, now - _ENDING)
+            chance = sum(sounding[max(held.row - reach, 0) : held.row + reach + 1].tolist())
+            if chance > _SOUNDING and held.quiet < _QUIET_FRAMES:
+                held.end, held.quiet = max(held.end, now - _ENDING), 0
+            else:
+                held.quiet += 1
+        events = self._press(self._onsets.call(now, self._tuning.semitones))
         # An end is told only once no note can still be found that began before it.
-        return self._press(self._onsets.call(now)) + self._release(now - LONGEST_WAIT)
+        return events + self._release(now - LONGEST_WAIT)
 
     def _press(self, onsets: list[Onset]) -> list[NoteOn | NoteOff]:
         events: list[NoteOn | NoteOff] = []

@@ -12,25 +12,27 @@ from surprise_live.sound.notes.spectrum import HOP, LOWEST, RATE, ROWS
 FRAME_SECONDS = HOP / RATE
 LONGEST_WAIT = 0.2  # Seconds after its onset, when a note that is still in doubt is given up.
 _REACH = 3  # Frames either side of an onset over which its chance is gathered.
+_AUDIBLE = 0.03  # Seconds of a note before anything can be said of it.
 _SAME_PITCH = 0.6  # Semitones within which two neighbouring rows speak of one note.
 _ONE_CHORD = 0.04  # Seconds by which a note may have begun before one that was called earlier.
 
 
 class Rule(NamedTuple):
-    """The chance that a note needs falls from `sure` to `likely` as it ages. Times are seconds."""
+    """What a note needs in order to be called. Each bar falls steadily as the note ages."""
 
-    earliest: float
-    sure: float
-    patience: float
-    likely: float
+    earliest: float  # Seconds after its onset, when
+    sure: float  # it needs this chance,
+    in_tune: float  # and must be within so many semitones of a note.
+    patience: float  # Seconds after its onset, from when
+    likely: float  # this chance is enough, at any pitch.
     gap: float  # The least between two onsets of a line, or of one key.
     is_line: bool
 
 
 RULES = {
-    "line": Rule(earliest=0.035, sure=0.9, patience=0.1, likely=0.5, gap=0.05, is_line=True),
-    "voice": Rule(earliest=0.105, sure=0.6, patience=0.16, likely=0.45, gap=0.1, is_line=True),
-    "keys": Rule(earliest=0.035, sure=0.8, patience=0.08, likely=0.5, gap=0.06, is_line=False),
+    "line": Rule(0.045, 0.9, 0.25, patience=0.12, likely=0.5, gap=0.05, is_line=True),
+    "voice": Rule(0.105, 0.6, 0.4, patience=0.17, likely=0.45, gap=0.1, is_line=True),
+    "keys": Rule(0.035, 0.8, 0.5, patience=0.08, likely=0.5, gap=0.06, is_line=False),
 }
 
 
@@ -48,16 +50,19 @@ class Onsets:
         self.rule = rule
         self._beliefs = beliefs
         self._not_before = np.full(ROWS, -np.inf)  # The earliest onset that would be a new note.
-        self._oldest = specialise(_oldest, beliefs, self._not_before, 0.0, *rule[:4])
+        self._oldest = specialise(_oldest, beliefs, self._not_before, 0.0, 0.0, rule)
 
-    def call(self, now: float, *, is_last: bool = False) -> list[Onset]:
-        """`now` is the end of the frame. At the last, waiting would tell no more."""
+    def call(self, now: float, tuning: float, *, is_last: bool = False) -> list[Onset]:
+        """`now` is the end of the frame, and `tuning` the player's, in semitones above concert.
+
+        At the last frame, waiting would tell no more.
+        """
         rule = self.rule
         called: list[Onset] = []
         if is_last:
-            rule = rule._replace(earliest=min(rule.earliest, 0.03), sure=rule.likely)
+            rule = rule._replace(earliest=_AUDIBLE, sure=rule.likely, in_tune=0.5)
         while True:
-            onset = Onset(*self._oldest(self._beliefs, self._not_before, now, *rule[:4]))
+            onset = Onset(*self._oldest(self._beliefs, self._not_before, now, tuning, rule))
             if onset.row < 0:
                 return called
             called.append(onset)
@@ -72,10 +77,8 @@ def _oldest(
     beliefs: Beliefs,
     not_before: NDArray[np.float64],
     now: float,
-    earliest: float,
-    sure: float,
-    patience: float,
-    likely: float,
+    tuning: float,
+    rule: Rule,
 ) -> tuple[float, int, float, float]:
     """The fields of the Onset to call next, with a row of -1 if there is none."""
     best, best_rank = (0.0, -1, 0.0, 0.0), -1.0
@@ -97,10 +100,15 @@ def _oldest(
         if own <= shared or own < 0.1:
             continue
         waited, chance = frames / own * FRAME_SECONDS, min(own + shared, 1.0)
-        needed = sure + (likely - sure) * min((waited - earliest) / (patience - earliest), 1)
-        # Of notes that began together, the surest is first.
-        rank = waited + _ONE_CHORD * chance
-        if earliest <= waited <= LONGEST_WAIT and chance >= needed and rank > best_rank:
-            pitch += (beliefs.pitches[other] - pitch) * shared / (own + shared)
+        pitch += (beliefs.pitches[other] - pitch) * shared / (own + shared)
+        ripeness = min((waited - rule.earliest) / (rule.patience - rule.earliest), 1.0)
+        is_ready = (
+            rule.earliest <= waited <= LONGEST_WAIT
+            and chance >= rule.sure + (rule.likely - rule.sure) * ripeness
+            and abs((pitch - tuning + 0.5) % 1 - 0.5)
+            <= rule.in_tune + (0.5 - rule.in_tune) * ripeness**2
+        )
+        rank = waited + _ONE_CHORD * chance  # Of notes that began together, the surest is first.
+        if is_ready and rank > best_rank:
             best, best_rank = (now - waited, row, pitch, chance), rank
     return best

@@ -4,7 +4,7 @@ import cmath
 import math
 
 _KEPT = 0.88  # Of the evidence, from one note to the next.
-_CONCERT_PITCH = 1.0  # Its pull, in notes.
+_CONCERT_PITCH = 2.5  # Its pull, in notes.
 _STEADY = 0.5  # Agreement among recent notes, from 0 to 1, that shows a tuning and not chance.
 _FURTHEST = 1.5  # Semitones that a drift is followed.
 _LONG_REST = 10.0  # Seconds.
