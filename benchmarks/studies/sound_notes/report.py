@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,37 +13,43 @@ from benchmarks.studies.sound_notes.recordings import SETS, Part, Recording, rea
 from surprise_live.sound.notes import RATE, NoteFinder
 from surprise_live.sound.notes.spectrum import HOP
 
-_CONFIDENCES = (0, 0.5, 0.7, 0.9, 1.01)  # Edges of the calibration's bins.
+_TOLD_UNROUNDED = "SwiftF0, told each onset and offset, unrounded"
+_CONFIDENCES = (0, 0.6, 0.8, 0.9, 1)  # Edges of the calibration's bins.
+
+
+class _Trial(NamedTuple):
+    recordings: list[Recording]
+    finds: dict[str, list[np.ndarray]]  # Each finder's notes in each recording.
+    tolerance: float
 
 
 def accuracy(part: Part) -> str:
-    f1, details, rho = (defaultdict(dict) for _ in range(3))
-    calibration = []
-    for name, (_, instrument, tolerance) in SETS.items():
-        recordings = read(name, part)
-        for finder, finds in _everyone(name, part, recordings).items():
+    trials = {name: _trial(name, part) for name in SETS}
+    trials["singing, retuned"] = _retuned(trials["singing"])
+    ours, f1, delay, rho, calibration = (defaultdict(dict) for _ in range(5))
+    for name, (recordings, everyone, tolerance) in trials.items():
+        for finder, finds in everyone.items():
             agreed = measures.agreement(recordings, finds, tolerance)
             f1[finder][name] = agreed.f1
             if finder in ("Ours", "aubio"):
                 delays = np.percentile(1000 * agreed.delays, [50, 95])
-                details[f"{finder}: delay"][name] = "{:.0f}, {:.0f}".format(*delays)
+                delay[finder][name] = "{:.0f}, {:.0f}".format(*delays)
             if finder == "Ours":
-                details["Labelled notes"][name] = agreed.labelled
-                details["Precision"][name] = agreed.precision
-                details["Recall"][name] = agreed.recall
-                calibration.append({"": name} | _calibration(agreed))
-            if instrument != "keys" and "unrounded" not in finder:
+                ours["Labelled notes"][name] = agreed.labelled
+                ours["Precision"][name] = agreed.precision
+                ours["Recall"][name] = agreed.recall
+                ours["Mean confidence"][name] = agreed.found["confidence"].mean()
+                calibration[name] = _calibration(agreed)
+            if len(everyone) > 1 and "unrounded" not in finder:
                 rho[finder][name] = measures.surprisal_correlation(recordings, finds, tolerance)
-    return "\n\n".join(
-        [
-            section("Note F1", _table(f1)),
-            section(
-                "Precision, recall, and delay in ms (median, 95th percentile)", _table(details)
-            ),
-            section("Rank correlation of surprisal", _table(rho)),
-            section("Mean confidence, share that is right, and notes", table(calibration)),
-        ]
-    )
+    tables = {
+        "Ours": ours,
+        "Note F1": f1,
+        "Delay in ms: median, 95th percentile": delay,
+        "Rank correlation of surprisal": rho,
+        "Mean confidence, share that is right, and notes": calibration,
+    }
+    return "\n\n".join(section(title, _table(rows)) for title, rows in tables.items())
 
 
 def speed() -> str:
@@ -58,20 +65,32 @@ def speed() -> str:
     return table(rows)
 
 
-def _everyone(name: str, part: Part, recordings: list[Recording]) -> dict[str, list[np.ndarray]]:
-    instrument, sounds = SETS[name].instrument, [recording.sound for recording in recordings]
+def _trial(name: str, part: Part) -> _Trial:
+    (_, instrument, tolerance), recordings = SETS[name], read(name, part)
+    sounds = [recording.sound for recording in recordings]
     finds = {"Ours": [finders.ours(sound, instrument) for sound in sounds]}
     if instrument == "keys":
-        return finds  # The peers hear one note at a time.
+        return _Trial(recordings, finds, tolerance)  # The peers hear one note at a time.
     originals = read(name, part, finders.PEERS_RATE)
     own, told = zip(*(finders.swift_f0_notes(*each[:2]) for each in originals), strict=True)
-    return finds | {
+    finds |= {
         "aubio": [finders.aubio_notes(original.sound) for original in originals],
         "SwiftF0": _rounded(own),
         "SwiftF0, told each onset and offset": _rounded(told),
         "Ours, unrounded": [finders.ours_unrounded(sound, instrument) for sound in sounds],
         "SwiftF0, unrounded": own,
+        _TOLD_UNROUNDED: told,
     }
+    return _Trial(recordings, finds, tolerance)
+
+
+def _retuned(trial: _Trial) -> _Trial:
+    """Each take's labels are moved by their median distance from the pitch that SwiftF0 hears."""
+    recordings = [
+        take._replace(notes=np.add(take.notes, [0, 0, np.median(told["pitch"] - take.notes[:, 2])]))
+        for take, told in zip(trial.recordings, trial.finds[_TOLD_UNROUNDED], strict=True)
+    ]
+    return trial._replace(recordings=recordings)
 
 
 def _rounded(finds: list[np.ndarray]) -> list[np.ndarray]:

@@ -23,6 +23,9 @@ _QUIET_FRAMES = 5  # After so many, it is over for good.
 _ENDING = 0.02  # Seconds that the network takes to hear an end.
 _USUAL_VELOCITY, _VELOCITY_PER_DECIBEL = 76, 2.0
 _LOUDNESS_NOTES = 24  # The recent notes that set the usual loudness.
+# The network is too sure of real sound. A note's log odds of being right are a constant, a multiple
+# of the network's chance, and a multiple of the squared semitones by which it is out of tune.
+_LOG_ODDS = {"line": (-4, 8, -6), "voice": (-4.0, 5.7, -6.7), "keys": (-4, 8, -6)}
 
 
 @dataclass
@@ -50,7 +53,7 @@ class NoteFinder:
             raise SurpriseError(f"no instrument is named {instrument!r}; use {', '.join(RULES)}")
         model = ModelFile.load(FITTED)
         self.digest = model.digest()
-        self._port = port
+        self._port, self._odds = port, _LOG_ODDS[instrument]
         self._analyser = Analyser()
         self._network = Network(model, instrument)
         self._onsets = Onsets(RULES[instrument], self._network.beliefs)
@@ -107,7 +110,7 @@ class NoteFinder:
         events: list[NoteOn | NoteOff] = []
         for onset in sorted(onsets):
             time = max(onset.time, self._latest)
-            pitch, _ = self._tuning.name(onset.pitch, time)
+            pitch, miss = self._tuning.name(onset.pitch, time)
             for other, held in self._held.items():
                 if self._onsets.rule.is_line or other == pitch:
                     held.end = min(held.end, time)
@@ -120,7 +123,7 @@ class NoteFinder:
                     pitch,
                     self._velocity(onset.row),
                     port=self._port,
-                    confidence=onset.chance,
+                    confidence=self._confidence(onset.chance, miss),
                     arrived=self._now,
                 )
             )
@@ -134,6 +137,10 @@ class NoteFinder:
                 self._latest = min(max(end, self._latest), self._now)
                 events.append(NoteOff(self._latest, pitch, port=self._port, arrived=self._now))
         return events
+
+    def _confidence(self, chance: float, miss: float) -> float:
+        base, for_chance, for_miss = self._odds
+        return 1 / (1 + math.exp(-(base + for_chance * chance + for_miss * miss**2)))
 
     def _velocity(self, row: int) -> int:
         decibels = self._analyser.loudness(self._frame, row)

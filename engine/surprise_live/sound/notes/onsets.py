@@ -31,7 +31,7 @@ class Rule(NamedTuple):
 
 RULES = {
     "line": Rule(0.045, 0.9, 0.25, patience=0.12, likely=0.5, gap=0.05, is_line=True),
-    "voice": Rule(0.105, 0.6, 0.4, patience=0.17, likely=0.45, gap=0.1, is_line=True),
+    "voice": Rule(0.095, 0.8, 0.3, patience=0.18, likely=0.5, gap=0.12, is_line=True),
     "keys": Rule(0.035, 0.8, 0.5, patience=0.08, likely=0.5, gap=0.06, is_line=False),
 }
 
