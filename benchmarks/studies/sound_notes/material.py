@@ -40,7 +40,7 @@ class Clip(NamedTuple):
 
 
 class Studio:
-    """Makes clips of a kind: `sung`, `nothing`, or one of the players'."""
+    """Makes clips of a kind: `sung`, `nothing`, `plain`, `plain-chords`, or one of the players'."""
 
     scores = cached_property(lambda _: Scores())
     instruments = cached_property(lambda _: load_instruments())
@@ -63,6 +63,9 @@ class Studio:
     def record(self, kind: str, random: Generator) -> players.Performance:
         if kind == "nothing":
             return rooms.nothing(random), np.zeros(0, NOTE)
+        if kind in ("plain", "plain-chords"):
+            sound, notes = players.plain(self.scores, random, is_line=kind == "plain")
+            return (sound if random.random() < 0.6 else rooms.recorded(sound, None, random)), notes
         sound, notes = self._perform(kind, random)
         has_bleed = kind not in ("keys", "strummed") and random.random() < 0.12
         bleed = self._perform("keys", random)[0] if has_bleed else None

@@ -13,6 +13,7 @@ from surprise_live.sound.notes.spectrum import LOWEST, RATE, ROWS
 
 Performance = tuple[np.ndarray, np.ndarray]
 _TICK = 32  # Samples from one value of a pitch or a gain to the next: a millisecond.
+_MAINS = 69 + 12 * np.log2(np.array([60, 100, 120]) / 440)  # Pitches that are left to hum.
 _LONGEST = instruments.SECONDS * 0.8
 
 
@@ -93,6 +94,30 @@ def chords(instrument: Instrument, scores: Scores, random: Generator, *, is_stru
     sound = np.zeros(SECONDS * SAMPLE_RATE, np.float32)
     _strike(sound, instrument, notes, random)
     return _through_body(sound, random, 0.35), notes
+
+
+def plain(scores: Scores, random: Generator, *, is_line: bool) -> Performance:
+    """A signal generator, in any tuning. Without it, a steady tone off concert pitch seems hum."""
+    gap, top = _between(0.15, 0.8, random), LOWEST + ROWS - 2
+    notes = scores.tune(gap, 35, top, random) if is_line else scores.texture(35, top, random)
+    notes = playable(notes)
+    notes["pitch"] += random.uniform(-0.5, 0.5) * (random.random() < 0.85)
+    notes = notes[np.abs(notes["pitch"][:, None] - _MAINS).min(axis=1) > 0.2]
+    notes["release"] -= random.choice([0, 0.1, 0.3]) * (notes["release"] - notes["onset"])
+    numbers = np.arange(1, random.choice([1, 3, 4, 5, 6, 8, 12]) + 1, dtype=np.float32)
+    heights = numbers ** -np.float32(random.uniform(0.6, 2))
+    attack, decay = random.choice([0.001, 0.005, 0.02]), random.choice([0, 0, 0, 2, 5])
+    vibrato = random.uniform(0.1, 0.7) * (is_line and random.random() < 0.25)
+    rate, sound = random.uniform(4.5, 6.5), np.zeros(SECONDS * RATE, np.float32)
+    for onset, release, pitch, _ in notes.tolist():
+        part = sound[round(onset * RATE) : round(release * RATE)]
+        time = np.arange(len(part)) / RATE
+        frequency = instruments.hertz(pitch + vibrato * np.sin(2 * np.pi * rate * time))
+        phase = (2 * np.pi * (np.cumsum(frequency) / RATE % 1)).astype(np.float32)
+        is_heard = numbers * instruments.hertz(pitch + vibrato) < RATE / 2
+        envelope = np.minimum(time / attack, time[::-1] / 0.015).clip(0, 1) * np.exp(-decay * time)
+        part += envelope * (heights[is_heard] @ np.sin(numbers[is_heard, None] * phase))
+    return sound, notes
 
 
 def wander(count: int, width: float, random: Generator) -> np.ndarray:

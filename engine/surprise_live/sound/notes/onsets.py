@@ -10,7 +10,8 @@ from surprise_live.sound.notes.network import AGES, Beliefs
 from surprise_live.sound.notes.spectrum import HOP, LOWEST, RATE, ROWS
 
 FRAME_SECONDS = HOP / RATE
-LONGEST_WAIT = 0.2  # Seconds after its onset, when a note that is still in doubt is given up.
+LONGEST_WAIT = 0.2  # Seconds after its onset. No note is called later,
+_GRACE = 0.05  # nor more than this after a rule's patience has run out.
 _REACH = 3  # Frames either side of an onset over which its chance is gathered.
 _AUDIBLE = 0.03  # Seconds of a note before anything can be said of it.
 _SAME_PITCH = 0.6  # Semitones within which two neighbouring rows speak of one note.
@@ -30,9 +31,9 @@ class Rule(NamedTuple):
 
 
 RULES = {
-    "line": Rule(0.045, 0.9, 0.25, patience=0.12, likely=0.5, gap=0.05, is_line=True),
+    "line": Rule(0.045, 0.97, 0.25, patience=0.15, likely=0.55, gap=0.06, is_line=True),
     "voice": Rule(0.095, 0.8, 0.3, patience=0.18, likely=0.5, gap=0.12, is_line=True),
-    "keys": Rule(0.035, 0.8, 0.5, patience=0.08, likely=0.5, gap=0.06, is_line=False),
+    "keys": Rule(0.035, 0.93, 0.5, patience=0.1, likely=0.6, gap=0.06, is_line=False),
 }
 
 
@@ -103,7 +104,7 @@ def _oldest(
         pitch += (beliefs.pitches[other] - pitch) * shared / (own + shared)
         ripeness = min((waited - rule.earliest) / (rule.patience - rule.earliest), 1.0)
         is_ready = (
-            rule.earliest <= waited <= LONGEST_WAIT
+            rule.earliest <= waited <= min(rule.patience + _GRACE, LONGEST_WAIT)
             and chance >= rule.sure + (rule.likely - rule.sure) * ripeness
             and abs((pitch - tuning + 0.5) % 1 - 0.5)
             <= rule.in_tune + (0.5 - rule.in_tune) * ripeness**2
