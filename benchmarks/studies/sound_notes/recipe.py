@@ -24,13 +24,37 @@ class Stage(NamedTuple):
 
 # Each stage goes on from the last of its instrument's, or else from the common one.
 STAGES = {
-    "common": Stage(6000, (0.007, 0.003), {"sung": 900, "bowed": 400, "blown": 200, "plucked": 500, "keys": 500, "strummed": 100, "nothing": 200}),
+    "common": Stage(
+        6000,
+        (0.007, 0.003),
+        {
+            "sung": 900,
+            "bowed": 400,
+            "blown": 200,
+            "plucked": 500,
+            "keys": 500,
+            "strummed": 100,
+            "nothing": 200,
+        },
+    ),
     "voice": Stage(5000, (0.004, 0), {"sung": 1500, "blown": 100, "nothing": 100}),
-    "line": Stage(4000, (0.004, 0), {"sung": 400, "bowed": 400, "blown": 200, "plucked": 500, "keys": 100, "nothing": 100}),
+    "line": Stage(
+        4000,
+        (0.004, 0),
+        {"sung": 400, "bowed": 400, "blown": 200, "plucked": 500, "keys": 100, "nothing": 100},
+    ),
     "keys": Stage(2500, (0.004, 0), {"keys": 700, "strummed": 200, "plucked": 100, "nothing": 100}),
-    "line-finish": Stage(1500, (0.002, 0), {"sung": 300, "bowed": 400, "blown": 200, "plucked": 400, "plain": 200, "nothing": 200}),
+    "line-finish": Stage(
+        1500,
+        (0.002, 0),
+        {"sung": 300, "bowed": 400, "blown": 200, "plucked": 400, "plain": 200, "nothing": 200},
+    ),
     "voice-finish": Stage(1000, (0.0015, 0), {"sung": 1500, "plain": 200, "nothing": 200}),
-    "keys-finish": Stage(1000, (0.0015, 0), {"keys": 700, "strummed": 200, "plain": 100, "plain-chords": 100, "nothing": 200}),
+    "keys-finish": Stage(
+        1000,
+        (0.0015, 0),
+        {"keys": 700, "strummed": 200, "plain": 100, "plain-chords": 100, "nothing": 200},
+    ),
 }
 
 

@@ -25,7 +25,7 @@ _USUAL_VELOCITY, _VELOCITY_PER_DECIBEL = 76, 2.0
 _LOUDNESS_NOTES = 24  # The recent notes that set the usual loudness.
 # The network is too sure of real sound. A note's log odds of being right are a constant, a multiple
 # of the network's chance, and a multiple of the squared semitones by which it is out of tune.
-_LOG_ODDS = {"line": (-4, 8, -6), "voice": (-4.0, 5.7, -6.7), "keys": (-4, 8, -6)}
+_LOG_ODDS = {"line": (-3.6, 8.0, -7.7), "voice": (-1.8, 3.4, -6.0), "keys": (-11.8, 14.7, 0.0)}
 
 
 @dataclass
