@@ -122,6 +122,14 @@ class Importer(Protocol):
 class Lstm(NetworkPreset):
     """The bundled kind."""
 
+    recipe = Recipe(learning_rate=0.008, weight_decay=0.15, dropout=0.15, lanes=80)  # For Muon.
+    adapting = {
+        "learning_rate": 0.0005,
+        "epochs": 10,
+        "weight_decay": 0.1,
+        "dropout": 0.2,
+        "lanes": 48,
+    }
     calibrates = True
 
     def bundled(self) -> Path:
