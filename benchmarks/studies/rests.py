@@ -13,21 +13,17 @@ from benchmarks.studies.thesis.long_set import as_notes, back_to_back
 from benchmarks.studies.thesis.material import Floats
 from surprise_live import score
 from surprise_live.sources.library import find_files
-from surprise_live.training.corpus import read_melody, read_usable, split
+from surprise_live.training.corpus import provenance, read_melody, read_usable, split
 
 SILENCES = 10, 20, 30, 60, 0
 PAUSE_SECONDS = 20
 
 
 def held_out_vocal_lines() -> list[Floats]:
-    def read(file):
-        melody = read_melody(file)
-        files[melody.piece] = file
-        return melody
-
-    files = {}
-    _, held_out = split(read_usable(find_files([DATA / "train"]), read), None)
-    songs = (files[melody.piece] for melody in held_out if melody.collection == "pop-pop909")
+    files = find_files([DATA / "train"])
+    _, held_out = split(read_usable(files, read_melody), None)
+    pieces = {melody.piece for melody in held_out if melody.collection == "pop-pop909"}
+    songs = (file for file in files if provenance(file)[1] in pieces)
     return [as_notes(score(song, all_notes=True, harmony="off")) for song in songs]
 
 

@@ -11,16 +11,19 @@ from benchmarks.studies.lents.network import Lents, encode
 from surprise_plugins.listeners.consonance.spectrum import PLEASANTNESS_WEIGHTS
 from surprise_plugins.listeners.key import KeyFinder
 from tests.listeners.playing import TWINKLE
+from tests.published import as_published
 
 
 def test_the_key_finder_is_right_on_held_out_songs_and_hymns(data):
     split = songs.load_songs()
     assert not {song.piece for song in split.test} & {song.piece for song in split.training}
-    for collections in ([songs.ESSEN], songs.HYMNS):
-        held_out = [song for song in split.test if song.collection in collections]
-        early, final = following.accuracy(held_out, following.key_finder).values()
-        assert early >= 0.75
-        assert final >= 0.9
+    groups = {
+        "Essen": [song for song in split.test if song.collection == songs.ESSEN],
+        "Hymns, all major": [song for song in split.test if song.collection in songs.HYMNS],
+    }
+    for row, held_out in groups.items():
+        found = list(following.accuracy(held_out, following.key_finder).values())
+        assert found == as_published("studies/key", row, slice(1, None, 2), within=0.007)
 
 
 def test_the_key_finder_plays_what_torch_trained(tmp_path):
@@ -78,5 +81,7 @@ def test_reference_roughness_matches_the_tests_of_dycon(chord, partials, publish
 def test_pleasantness_predicts_ratings_left_out_of_its_fit(data):
     chords = ratings.load("chords_617")
     chords["left out"] = ratings.left_out_predictions(chords)
-    assert ratings.spearman(chords, "left out") >= 0.7
+    row = "`pleasantness`, each data set left out of its fit"
+    found = [ratings.spearman(chords, "left out")]
+    assert found == as_published("studies/consonance", row, slice(2, 3), within=0.001)
     assert ratings.fit(chords) == pytest.approx(PLEASANTNESS_WEIGHTS, abs=0.006)

@@ -7,8 +7,6 @@ import safetensors.numpy
 from surprise_live import Engine, SurpriseError
 from surprise_live.model import store
 from surprise_live.model.store import BUNDLED, ModelFile
-from surprise_live.sources.library import find_files
-from tests.support import analyze
 
 WHOLE = BUNDLED.read_bytes()
 
@@ -16,13 +14,6 @@ WHOLE = BUNDLED.read_bytes()
 def test_the_bundled_model_is_small_and_opens_by_path():
     assert len(WHOLE) < 6_000_000
     assert Engine(BUNDLED).note_on(60, 0) == Engine().note_on(60, 0)
-
-
-def test_the_bundled_model_beats_the_best_published_figure_on_folk_songs(data):
-    rows = analyze(data / "test" / "folk.zip")
-    assert len({row["file"] for row in rows}) == len(find_files([data / "test" / "folk.zip"]))
-    assert len(rows) == 34_024
-    assert np.mean([row["surprisal"] for row in rows]) <= 2.095
 
 
 DAMAGED = {

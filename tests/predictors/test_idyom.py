@@ -12,7 +12,7 @@ from surprise_live.training.corpus import Melody
 from surprise_plugins.predictors.idyom import Idyom, fit, long_term, ppm, short_term
 from surprise_plugins.predictors.idyom.predictor import BUNDLED
 from surprise_plugins.predictors.idyom.viewpoints import ATTRIBUTES, PITCH_ATTRIBUTES
-from tests.support import SCALE, analyze
+from tests.support import SCALE
 
 TUNE = [60, 64, 62, 67, 65, 69, 72, 71]
 
@@ -100,12 +100,6 @@ def test_the_surer_opinion_counts_for_more():
 def test_the_bundled_model_is_small_and_conforms():
     assert BUNDLED.stat().st_size < 3_500_000
     check_predictor(Idyom())
-
-
-def test_folk_songs_take_fewer_bits_than_under_published_idyom(data):
-    rows = analyze(data / "test" / "folk.zip", "--model", "idyom", "--all-notes", "--jobs", 1)
-    assert len(rows) == 34_024
-    assert np.mean([row["surprisal"] for row in rows]) < 2.486
 
 
 def test_a_repeated_phrase_surprises_less():

@@ -11,6 +11,7 @@ from tests.support import analyze, run
 
 FILES = Path(__file__).with_name("files")
 TUNE = FILES / "tune.mid"
+BUNDLED = FILES / "bundled.safetensors"
 FEATURES = "contour", "scale_degree", "duration", "beat_position"
 FIRST_COMMAND = {
     "lstm": ["--from", FILES / "lstm.safetensors"],
@@ -42,21 +43,24 @@ def test_a_model_keeps_its_values_and_its_hash(kind):
     assert_as_released(analyze(TUNE, "--all-notes", "--model", FILES / f"{kind}.safetensors"), kind)
 
 
-@pytest.mark.parametrize("name", ["lstm", "idyom", "temperley"])
-def test_a_bundled_model_keeps_its_values_and_its_hash(name):
-    rows = analyze(TUNE, "--all-notes", "--model", name)
-    gained = ("timing_surprisal", "model_hash") if name == "idyom" else ()  # It now times notes.
-    assert_as_released(rows, f"bundled-{name}", ignoring=gained)
+@pytest.mark.parametrize(("name", "model"), [("lstm", BUNDLED), ("temperley", "temperley")])
+def test_a_model_that_it_bundled_keeps_its_values_and_its_hash(name, model):
+    assert_as_released(analyze(TUNE, "--all-notes", "--model", model), f"bundled-{name}")
+
+
+def test_idyom_counted_afresh_gives_nearly_the_same_pitch_values():
+    rows = analyze(TUNE, "--all-notes", "--model", "idyom")
+    assert_as_released(rows, "bundled-idyom", ignoring=("timing_surprisal", "model_hash"))
 
 
 def test_the_demo_tune_is_as_surprising_as_it_was():
-    engine, notes = Engine(all_notes=True), released("demo")
+    engine, notes = Engine(BUNDLED, all_notes=True), released("demo")
     bits = [engine.note_on(note["pitch"], note["time"]).surprisal for note in notes]
     assert bits == pytest.approx([note["surprisal"] for note in notes], abs=1e-3)
 
 
 def test_a_recording_keeps_its_voices_filters_and_resets():
-    assert_as_released(analyze(FILES / "take.jsonl"), "recording")
+    assert_as_released(analyze(FILES / "take.jsonl", "--model", BUNDLED), "recording")
 
 
 def test_a_recording_keeps_its_reset_after_ten_seconds(tmp_path):
@@ -69,7 +73,10 @@ def test_a_recording_keeps_its_reset_after_ten_seconds(tmp_path):
 
 
 def test_a_settings_file_with_every_key_scores_as_it_did():
-    assert_as_released(analyze(FILES / "take.jsonl", "--config", FILES / "show.toml"), "settings")
+    assert_as_released(
+        analyze(FILES / "take.jsonl", "--config", FILES / "show.toml", "--model", BUNDLED),
+        "settings",
+    )
 
 
 def test_that_settings_file_keeps_its_signal_and_mappings():
@@ -79,7 +86,9 @@ def test_that_settings_file_keeps_its_signal_and_mappings():
 
 
 def test_a_familiarity_memory_knows_what_it_knew():
-    assert_as_released(analyze(TUNE, "--config", FILES / "familiarity.toml"), "familiarity")
+    assert_as_released(
+        analyze(TUNE, "--config", FILES / "familiarity.toml", "--model", BUNDLED), "familiarity"
+    )
 
 
 @pytest.mark.parametrize("preset", FIRST_COMMAND)

@@ -25,30 +25,36 @@ def calibration_error(bins: pd.DataFrame) -> float:
     return float(np.average((bins.stated - bins.happened).abs(), weights=bins["count"]))
 
 
+def confidence(model: Ours) -> dict[str, float]:
+    stated, played = _forecasts(model)
+    return {
+        "Likeliest pitch: mean probability": stated.max(1).mean(),
+        "How often it came": np.mean(stated.argmax(1) == played),
+        "Calibration error": calibration_error(_of_the_likeliest(stated, played)),
+        "Mean entropy": np.concatenate([s["entropy"][1:] for s in model.songs]).mean(),
+        "Mean surprisal": np.concatenate([s["surprisal"][1:] for s in model.songs]).mean(),
+    }
+
+
+def _forecasts(model: Ours) -> tuple[Floats, Floats]:
+    stated = np.concatenate([song["next"][:-1] for song in model.songs])
+    return stated, np.concatenate([song["pitch"][1:] for song in model.songs])
+
+
+def _of_the_likeliest(stated: Floats, played: Floats) -> pd.DataFrame:
+    return reliability(stated.max(1), stated.argmax(1) == played, np.linspace(0, 1, 11))
+
+
 def run(models: list[Ours], out: Path) -> str:
     figure, ((top_axes, all_axes),) = report.new_figure(1, 2, (4.4, 4))
-    rows = []
     for model in models:
-        stated = np.concatenate([song["next"][:-1] for song in model.songs])
-        played = np.concatenate([song["pitch"][1:] for song in model.songs])
-        right = stated.argmax(1) == played
-        top = reliability(stated.max(1), right, np.linspace(0, 1, 11))
+        stated, played = _forecasts(model)
         happened = played[:, None] == np.arange(PITCHES)
         every = reliability(stated.ravel(), happened.ravel(), np.logspace(-4, 0, 13))[1:]
-        for axes, bins in ((top_axes, top), (all_axes, every)):
+        for axes, bins in ((top_axes, _of_the_likeliest(stated, played)), (all_axes, every)):
             axes.plot(
                 "stated", "happened", ".-", data=bins[bins["count"] >= _FEWEST], label=model.name
             )
-        rows.append(
-            {
-                "Model": model.name,
-                "Likeliest pitch: mean probability": stated.max(1).mean(),
-                "How often it came": right.mean(),
-                "Calibration error": calibration_error(top),
-                "Mean entropy": np.concatenate([s["entropy"][1:] for s in model.songs]).mean(),
-                "Mean surprisal": np.concatenate([s["surprisal"][1:] for s in model.songs]).mean(),
-            }
-        )
     for axes, title in ((top_axes, "The likeliest pitch"), (all_axes, "Every pitch")):
         axes.plot([1e-4, 1], [1e-4, 1], color="0.7", lw=1, zorder=0)
         axes.set(title=title, xlabel="Stated probability", ylabel="Share that came next")
@@ -59,6 +65,6 @@ def run(models: list[Ours], out: Path) -> str:
         "On the folk songs, first notes aside. The calibration error is the mean distance between "
         "the likeliest pitch's probability and how often it came, over ten bins. A calibrated "
         "model's mean entropy also equals its mean surprisal.",
-        report.table(rows),
+        report.table({"Model": model.name} | confidence(model) for model in models),
         report.image(figure, out / "calibration.png", "Stated against observed probability"),
     )

@@ -13,6 +13,10 @@ from benchmarks.studies.thesis.statistics import bootstrap, pooled_mean
 from surprise_live import Engine, score
 from surprise_live.sources.library import MusicFile
 
+EVEN_GAPS = 0.125, 0.25, 0.5
+JITTER_SECONDS = 0.005
+_EVEN_SONGS = 50
+_HEARD_GAPS = 0.02, 6
 _CONTEXTS = {"last_class": "the last gap's class", "last_length": "the last gap's length"}
 _LENGTHS_PER_OCTAVE = 3
 _PRIOR_WEIGHTS = 1, 3, 10, 30, 100
@@ -27,14 +31,14 @@ def gaps_of(source: MusicFile, model: Ours) -> pd.DataFrame:
         melody["pitch"], melody["time"], melody["velocity"], strict=True
     ):
         engine.prepare()
-        expected = engine.predictor.gap_distribution()
-        note = engine.note_on(pitch, time, velocity)
-        if expected and note and note.timing_surprisal is not None:
-            # The class is the one that the model was scored on, so both face the same choice.
+        expected, gap = engine.predictor.gap_distribution(), time - engine.onset
+        engine.note_on(pitch, time, velocity)
+        if expected:
+            # The gap goes to its nearest class, so that model and baselines face the same choice.
             seconds, probabilities = expected
-            chosen = np.abs(np.log2(probabilities) + note.timing_surprisal).argmin()
+            chosen = np.abs(np.log(seconds / np.clip(gap, *_HEARD_GAPS))).argmin()
             length = round(_LENGTHS_PER_OCTAVE * np.log2(seconds[chosen]))
-            gaps.append((chosen, length, note.timing_surprisal))
+            gaps.append((chosen, length, -np.log2(probabilities[chosen])))
     table = pd.DataFrame(gaps, columns=["gap_class", "length", "bits"])
     return table.assign(
         last_class=table.gap_class.shift(),
@@ -58,6 +62,19 @@ def first_order_bits(gaps: pd.DataFrame, context: str, prior_weight: float) -> F
     return bits
 
 
+def on_an_even_rhythm(model: Ours, gap: float) -> list[float]:
+    """Mean timing surprisal of folk songs' pitches, exactly `gap` apart and then with jitter."""
+    rng, means = np.random.default_rng(0), []
+    for jitter in (0, JITTER_SECONDS):
+        bits = []
+        for song in model.songs[:_EVEN_SONGS]:
+            times = rng.normal(1 + gap * np.arange(len(song["pitch"])), jitter)
+            notes = list(zip(song["pitch"].tolist(), times.tolist(), strict=True))
+            bits.append(model.play(notes)["timing_surprisal"][1:])
+        means.append(np.concatenate(bits).mean())
+    return means
+
+
 def run(model: Ours) -> str:
     title = f"Timing: {model.name}"
     if np.isnan(model.play([60, 62])["timing_surprisal"][1]):
@@ -77,4 +94,11 @@ def run(model: Ours) -> str:
         "model. They count on the other pieces of this very set, with whichever smoothing suits "
         "it best, and both of those favour them. Brackets are 95% intervals over pieces.",
         report.table(rows),
+        f"The pitches of {_EVEN_SONGS} folk songs on an even rhythm, and with each onset moved by "
+        f"a normal error of {JITTER_SECONDS * 1000:g} ms:",
+        report.table(
+            {"Gap": f"{gap:g} s", "Exact": exact, "Jittered": jittered, "Change": jittered - exact}
+            for gap in EVEN_GAPS
+            for exact, jittered in [on_an_even_rhythm(model, gap)]
+        ),
     )

@@ -34,7 +34,9 @@ network_options = options.together(
         help=f"Passes over the notes.  [default: {Lstm.recipe.epochs}]",
     ),
     option(
-        "--width", type=click.IntRange(4, 2048), help=f"Units a layer.  [default: {Lstm.recipe.width}]"
+        "--width",
+        type=click.IntRange(4, 2048),
+        help=f"Units a layer.  [default: {Lstm.recipe.width}]",
     ),
     option("--layers", type=click.IntRange(1, 6), help=f"[default: {Lstm.recipe.layers}]"),
     option(
@@ -43,7 +45,9 @@ network_options = options.together(
         help=f"At its peak.  [default: {Lstm.recipe.learning_rate}]",
     ),
     option(
-        "--dropout", type=options.Number(0, 1, max_open=True), help=f"[default: {Lstm.recipe.dropout}]"
+        "--dropout",
+        type=options.Number(0, 1, max_open=True),
+        help=f"[default: {Lstm.recipe.dropout}]",
     ),
     option("--seed", type=click.IntRange(0, 2**32), help="[default: 0]"),
     option("--device", type=click.Choice(["cpu", "cuda"]), help="[default: cuda if there is one]"),
