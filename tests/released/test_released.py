@@ -11,7 +11,7 @@ from tests.support import analyze, run
 
 FILES = Path(__file__).with_name("files")
 TUNE = FILES / "tune.mid"
-BUNDLED = FILES / "bundled.safetensors"
+BUNDLED = FILES / "bundled-0.1.0.safetensors"
 FEATURES = "contour", "scale_degree", "duration", "beat_position"
 FIRST_COMMAND = {
     "lstm": ["--from", FILES / "lstm.safetensors"],
@@ -74,7 +74,7 @@ def test_a_recording_keeps_its_reset_after_ten_seconds(tmp_path):
 
 def test_a_settings_file_with_every_key_scores_as_it_did():
     assert_as_released(
-        analyze(FILES / "take.jsonl", "--config", FILES / "show.toml", "--model", BUNDLED),
+        analyze(FILES / "take.jsonl", "--config", FILES / "show.toml"),
         "settings",
     )
 

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from surprise_live import Engine, SurpriseError, limits
+from surprise_live.model.features import HEARING, Hearing
+from surprise_live.model.network import hearing_of
 from surprise_live.model.store import ModelFile
 from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import read_melody, split
@@ -20,6 +22,7 @@ from surprise_live.training.played import played_bits
 from surprise_live.training.preset import Lstm, Recipe
 from surprise_plugins.predictors.idyom import fit
 from surprise_plugins.presets.thesis import ThesisPreset
+from tests.released.test_released import FILES
 from tests.support import COMMAND, PATIENCE, line, run, write_midi
 
 TINY = "--width", 8, "--layers", 1, "--threads", 1
@@ -80,6 +83,12 @@ def test_calibrating_on_unlike_music_makes_a_model_less_sure(train, tunes, out, 
         train(*TINY, "--overwrite", "--calibrate", tunes)
     with pytest.raises(click.UsageError, match="--calibrate does not go with --preset idyom"):
         train("--preset", "idyom", "--overwrite", "--calibrate", unlike)
+
+
+@pytest.mark.parametrize(("options", "hearing"), [([], Hearing()), (["--upgrade"], HEARING)])
+def test_an_old_model_keeps_its_hearing_unless_it_is_upgraded(train, out, options, hearing):
+    train("--from", FILES / "lstm.safetensors", "--minutes", 1e-6, "--threads", 1, *options)
+    assert hearing_of(ModelFile.load(out)) == hearing
 
 
 def test_the_bundled_model_can_be_adapted(train, tunes, out):

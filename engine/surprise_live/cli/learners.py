@@ -13,7 +13,7 @@ from surprise_live.cli import options
 from surprise_live.cli.console import complain, progress_bar
 from surprise_live.cli.plugin_options import CommandWithPlugins, names_of
 from surprise_live.errors import SurpriseError, require_package, suggest
-from surprise_live.training.preset import CountingPreset, Lstm, NetworkPreset, Recipe
+from surprise_live.training.preset import CountingPreset, NetworkPreset, Recipe
 
 if TYPE_CHECKING:
     from surprise_live.model.store import ModelFile
@@ -31,23 +31,23 @@ network_options = options.together(
     option(
         "--epochs",
         type=options.POSITIVE,
-        help=f"Passes over the notes.  [default: {Lstm.recipe.epochs}]",
+        help=f"Passes over the notes.  [default: {Recipe.epochs}]",
     ),
     option(
         "--width",
         type=click.IntRange(4, 2048),
-        help=f"Units a layer.  [default: {Lstm.recipe.width}]",
+        help=f"Units a layer.  [default: {Recipe.width}]",
     ),
-    option("--layers", type=click.IntRange(1, 6), help=f"[default: {Lstm.recipe.layers}]"),
+    option("--layers", type=click.IntRange(1, 6), help=f"[default: {Recipe.layers}]"),
     option(
         "--learning-rate",
         type=options.POSITIVE,
-        help=f"At its peak.  [default: {Lstm.recipe.learning_rate}]",
+        help=f"At its peak.  [default: {Recipe.learning_rate}]",
     ),
     option(
         "--dropout",
         type=options.Number(0, 1, max_open=True),
-        help=f"[default: {Lstm.recipe.dropout}]",
+        help=f"[default: {Recipe.dropout}]",
     ),
     option("--seed", type=click.IntRange(0, 2**32), help="[default: 0]"),
     option("--device", type=click.Choice(["cpu", "cuda"]), help="[default: cuda if there is one]"),

@@ -147,9 +147,8 @@ class Trainer:
             raise checkpoint.damaged(path)
         self.progress, self._best = Progress(**state["progress"]), state["best"]
         self._network.load_state_dict(state["network"])
-        if len(state["optimisers"]) == len(self._optimisers):  # Else 0.1.0 used others: start anew.
-            for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
-                optimiser.load_state_dict(saved)
+        for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
 
     def _identity(self) -> list[Any]:
         return [self._task.notes, *self._task.architecture.values()]

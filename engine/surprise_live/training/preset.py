@@ -119,17 +119,22 @@ class Importer(Protocol):
         """It must not run any code that the file holds."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class LstmRecipe(Recipe):
+    upgrade: bool = False
+
+
 class Lstm(NetworkPreset):
     """The bundled kind."""
 
-    recipe = Recipe(learning_rate=0.008, weight_decay=0.15, dropout=0.15, lanes=80)  # For Muon.
-    adapting = {
-        "learning_rate": 0.0005,
-        "epochs": 10,
-        "weight_decay": 0.1,
-        "dropout": 0.2,
-        "lanes": 48,
-    }
+    options = (
+        click.Option(
+            ["--upgrade"],
+            is_flag=True,
+            help="lstm: give a --from model of 0.1.0 today's long memory and smooth timing.",
+        ),
+    )
+    recipe = LstmRecipe()
     calibrates = True
 
     def bundled(self) -> Path:
@@ -141,10 +146,14 @@ class Lstm(NetworkPreset):
         self,
         training: Sequence[Any],
         validation: Sequence[Any],
-        recipe: Recipe,
+        recipe: LstmRecipe,
         base: "ModelFile | None",
     ) -> "Task":
+        from surprise_live.model.features import HEARING
         from surprise_live.training.network import Network
         from surprise_live.training.stream_task import StreamTask
 
-        return StreamTask(Network, training, validation, recipe, base)
+        task = StreamTask(Network, training, validation, recipe, base)
+        if base and recipe.upgrade:
+            task.network.hearing = HEARING
+        return task

@@ -12,7 +12,6 @@ from surprise_live.model.store import ModelFile
 from surprise_live.training.calibration import calibrate
 from surprise_live.training.corpus import Melody, opening_distribution
 from surprise_live.training.evaluation import mean_bits
-from surprise_live.training.muon import muon_and_adam
 from surprise_live.training.network import Network, Recurrent
 from surprise_live.training.preset import Recipe
 from surprise_live.training.streams import WINDOW, Streams
@@ -33,7 +32,6 @@ class StreamTask(Task):
         base: ModelFile | None = None,
     ) -> None:
         self._training, self._validation, self._lanes = training, validation, recipe.lanes
-        self._is_adapting = base is not None
         if base:
             self.network = network.from_model_file(base, recipe.dropout)
         else:
@@ -42,14 +40,6 @@ class StreamTask(Task):
         self.notes = sum(len(melody.pitches) for melody in training)
         self.steps_per_epoch = self.notes / (recipe.lanes * WINDOW)
         self.architecture = {"width": self.network.width, "layers": self.network.layers}
-
-    def optimisers(self, recipe: Recipe) -> Sequence[torch.optim.Optimizer]:
-        def is_matrix(name: str) -> bool:
-            return ".weight" in name and not name.startswith(("tokens.", "evidence."))
-
-        if self._is_adapting:  # Muon moves in every direction, however little the new music asks.
-            return super().optimisers(recipe)
-        return muon_and_adam(self.network, is_matrix, recipe)
 
     def losses(self, rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
         streams = Streams(self._training, self._lanes, rng, self.network.hearing)
