@@ -42,7 +42,7 @@ _TYPICAL_LOG_GAP = math.log2(0.35)
 _NEWNESS_HALF_LIFE = 12  # Notes.
 # How finely a gap is heard, as a standard deviation in classes: a share of its length, and a fixed
 # error in seconds, which matters more the faster the notes come.
-_LEAST_BLUR, _MOST_BLUR, _BLUR_SECONDS = 0.6, 2.0, 0.028
+_LEAST_BLUR, _MOST_BLUR, _BLUR_SECONDS = 0.6, 2.0, 0.033
 
 # Each token picks one embedding row from its own block. A block's last row means "unknown".
 _BLOCKS = (
