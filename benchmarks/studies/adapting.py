@@ -13,13 +13,14 @@ from surprise_live import score
 from surprise_live.cli.dispatch import commands
 from surprise_live.sources.library import find_files
 
-SOLOS = 3
-AMOUNTS = 100, 300, 1000  # Melody notes, all ending at the same place.
-_FEWEST_SCORED = 300
+PERFORMANCES = 3
+AMOUNTS = 100, 300, 600  # Melody notes, all ending at the same place.
+_FEWEST_SCORED = 200
+_APART = 6  # Neighbouring files can be takes of one piece.
 
 
 def bits_saved(line: pd.DataFrame, amount: int) -> float:
-    """On the rest of the solo, by adapting to the notes just before it."""
+    """On the rest of the performance, by adapting to the notes just before it."""
     take, rest = line[max(AMOUNTS) - amount : max(AMOUNTS)], line[max(AMOUNTS) :]
     with tempfile.TemporaryDirectory() as folder:
         notes, adapted = f"{folder}/take.csv", f"{folder}/adapted.safetensors"
@@ -34,12 +35,13 @@ def bits_saved(line: pd.DataFrame, amount: int) -> float:
 
 
 def main() -> None:
-    solos = (score(file, harmony="off") for file in find_files([DATA / "study" / "jazz-piano.zip"]))
-    lines = (pd.DataFrame({name: solo[name] for name in ("pitch", "time")}) for solo in solos)
-    long = list(islice((x for x in lines if len(x) >= max(AMOUNTS) + _FEWEST_SCORED), SOLOS))
+    files = find_files([DATA / "study" / "classical-piano.zip"])
+    takes = (score(file, harmony="off") for file in files[::_APART])
+    lines = (pd.DataFrame({name: take[name] for name in ("pitch", "time")}) for take in takes)
+    long = list(islice((x for x in lines if len(x) >= max(AMOUNTS) + _FEWEST_SCORED), PERFORMANCES))
     rows = [
         {"Melody notes": amount}
-        | {f"Solo {number}": bits_saved(line, amount) for number, line in enumerate(long, 1)}
+        | {f"Performance {number}": bits_saved(line, amount) for number, line in enumerate(long, 1)}
         for amount in AMOUNTS
     ]
     print(report.table(rows))

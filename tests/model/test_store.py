@@ -7,6 +7,7 @@ import safetensors.numpy
 from surprise_live import Engine, SurpriseError
 from surprise_live.model import store
 from surprise_live.model.store import BUNDLED, ModelFile
+from tests.released.test_released import FILES
 
 WHOLE = BUNDLED.read_bytes()
 
@@ -75,7 +76,8 @@ def test_a_model_keeps_its_hash_when_saved_in_the_present_version(tmp_path):
 
 
 def test_a_damaged_precision_in_version_1_is_not_played_as_another(tmp_path):
-    (tmp_path / "model").write_bytes(WHOLE.replace(b"int8", b"int9", 1))
+    version_1 = (FILES / "lstm.safetensors").read_bytes()
+    (tmp_path / "model").write_bytes(version_1.replace(b"int8", b"int9", 1))
     with pytest.raises(SurpriseError, match="precision is 'int9'"):
         Engine(tmp_path / "model")
 

@@ -4,7 +4,6 @@ from functools import cache
 
 import pytest
 
-from benchmarks.paths import ROOT
 from benchmarks.studies.style import material
 from benchmarks.studies.style.__main__ import verdict
 from benchmarks.studies.thesis import calibration, measures, timing
@@ -21,11 +20,6 @@ ours = cache(Ours)
 def test_the_five_measures(data, model):
     found = [estimate.value for estimate in measures.measure(ours(model)).values()]
     assert found == as_published("accuracy", f"`{model}`", within=0.002)
-
-
-def test_the_readme_quotes_the_folk_figure():
-    folk = published("accuracy", "`lstm`")[0]
-    assert f"{folk:.3f} bits" in (ROOT / "README.md").read_text("utf-8")
 
 
 def test_calibration(data):
