@@ -13,7 +13,7 @@ from surprise_live import SurpriseError, score
 from surprise_live.events import NoteOn
 from surprise_live.sources import library
 from surprise_live.take import open_path
-from tests.analysis.scores import DUETS, MEI, MUSICXML
+from tests.analysis.scores import DUETS, KERN, MEI, MUSICXML
 from tests.support import SCALE
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*grace note")
@@ -228,3 +228,31 @@ def test_score_takes_folders_and_several_models_and_outlives_a_bad_file(write, t
         score([tune, tune.with_name("gone.mid")])
     with pytest.raises(SurpriseError, match="did you mean 'silence'"):
         score(tune, silense=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Note,Hz,Onset\n1,440,0\n2,494,1\n3,523,2", "'Note' only counts the rows"),
+        ("onset,dur,cpitch\n0,24,60\n24,24,62\n48,12,64", "'onset' seems not to be in seconds"),
+        ("time,pitch\n0,60\n500,62\n1000,64", r"head it 'time \(s\)' or 'time \(ms\)'"),
+        ("Onset (beats),pitch\n0,60\n1,62", "beats will not do"),
+    ],
+)
+def test_numbers_that_mean_something_else_are_refused(tmp_path, text, cause):
+    (path := tmp_path / "notes.csv").write_text(text)
+    with pytest.raises(SurpriseError, match=cause):
+        score(path)
+
+
+def test_slow_notes_are_taken_at_their_headings_word(tmp_path):
+    (path := tmp_path / "notes.csv").write_text("time (s),pitch\n0,60\n8,62\n16,64")
+    assert score(path)["time"].tolist() == [0, 8, 16]
+
+
+def test_old_kern_names_its_parts_and_all_notes_says_that_it_mixes_them(tmp_path):
+    text = KERN.replace('*I"Cello', "*I:[BASSO]").replace('*I"Flute', "*I:[SOPRANO]")
+    (path := tmp_path / "duet.krn").write_text(text)
+    assert set(score(path, track="soprano")["part"]) == {"SOPRANO"}
+    with pytest.warns(UserWarning, match="mixes parts"):
+        score(path, all_notes=True)

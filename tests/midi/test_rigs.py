@@ -29,7 +29,7 @@ class Rig:
         self.events, self.said, self.problems = [], [], []
         self.ignored, self.dropped = Counter(), Counter()
         self.score, self.announce = self.events.append, self.said.append
-        self.report = self.problems.append
+        self.report, self.retract = self.problems.append, lambda problem: None
         self.time_at, self.is_echo = float, lambda event: False
 
     def plug(self, api, **devices):

@@ -80,12 +80,13 @@ def test_folders_zips_and_pipes_are_heard_but_training_passes_sound_over(tmp_pat
     [
         (b"\0\0\0\x20ftypM4A " + bytes(100), "M4A or MP4 cannot be read; save it again as WAV"),
         (b"\x1a\x45\xdf\xa3" + bytes(100), "WebM or Matroska cannot be read"),
-        (b"", "its sound cannot be read"),
+        (b"", "the file is empty"),
+        (encoded(np.zeros(0)), "it holds no sound"),
         (b"<html>Not found</html>", "format not recognised"),
         (encoded(plucked())[:30], "its sound cannot be read"),
         (encoded(np.zeros(100), 100), "its rate is 100 Hz"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_heard_names_the_cause(tmp_path, data, cause):
     (path := tmp_path / "take.wav").write_bytes(data)

@@ -59,6 +59,9 @@ def test_it_comes_late_leaves_mid_note_and_returns(jack, start):
         for visit in 1, 2:
             with closing(JackPlayer(jack)) as player:
                 eventually(lambda: show.stderr.count(LISTENING) == visit)  # noqa: B023
+                receive(
+                    client, "status", lambda status: status["inputs"] and not status["problems"]
+                )
                 player.play(plucked([60, 67])[: 48_000 + 4_800])
             assert [note["pitch"] for note in notes(client, 2)] == [60, 67]
             receive(client, "key", lambda key: (key["pitch"], key["velocity"]) == (67, 0))

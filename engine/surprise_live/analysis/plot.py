@@ -85,6 +85,7 @@ def _draw_piano(
     keys = PolyCollection(
         list(map(_rectangle, rows)),
         array=[float("nan") if value is None else value for value in bits],
+        alpha=[row.key.confidence**2 for row in rows] or None,  # Faint if it is a guess.
         cmap=_COLOURS,
         norm=Normalize(*_BITS),
         edgecolors="white" if is_sparse else "face",

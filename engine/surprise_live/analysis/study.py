@@ -165,7 +165,9 @@ class Study:
             tally.update({cause: hearing.ensemble.ignored[cause] for cause in UNASKED})
         if tally is not None and self.kind is NOTES:
             tally.update(keys=hearing.keys, notes=sum(each.total() for each in parts.values()))
-        if warns_of_parts and not scorer.settings[Scoring].all_notes:
+        if hearing.bank and hearing.bank.hears_sound and not hearing.has_sound:
+            take.warnings.add("it holds no sound, so the signals of sound say nothing of it")
+        if warns_of_parts and (self.places or not scorer.settings[Scoring].all_notes):
             take.warnings.update(_mixture(each) for each in parts.values() if len(each) > 1)
 
     def _check_harmony(self, scorer: Scorer) -> None:

@@ -79,6 +79,8 @@ def analyze(
         raise click.UsageError("A --summary has no rows to give a --distribution for.")
     if table == "bids" and (summary or rows == "frames"):
         raise click.UsageError("A BIDS events file holds notes, keys or chords.")
+    if table == "bids" and len(set(models)) > 1:
+        raise click.UsageError("A BIDS events file holds each event once, so give it one model.")
     if plot:
         _check_plot(plot, overwrite)
 

@@ -54,7 +54,7 @@ class Driver:
         self._patience = math.inf  # In checks. Endless while the show, not the process, is busy.
         self._failure = ""
         self._refusal = ""
-        self._told: set[str] = set()
+        self._failures, self._problems = set[str](), set[str]()  # Of the process, and of ports.
         self._reader = threading.Thread(target=self._keep_running, name=system, daemon=True)
 
     def open(self) -> None:
@@ -142,25 +142,31 @@ class Driver:
         match kind:
             case Kind.ALIVE:
                 self._has_looked.set()
+                self._retract(self._failures)
             case Kind.OPENED:
                 numbers.add(number)
+                self._retract(self._problems)  # One that still stands is reported again.
             case Kind.CLOSED:
                 numbers.discard(number)
             case Kind.NOTICE:
                 self._host.announce(text)
             case Kind.PROBLEM:
                 self._host.report(text)
+                self._problems.add(text)
             case Kind.STOPPED:
                 self._failure = text
             case Kind.REFUSED:
                 self._refusal = text
 
     def _tell_failure(self, has_worked: bool) -> None:
-        text = f"{self._failure}; reconnecting the {self._system} {self._end}"
-        # A problem is reported only once, but a second outage is news too.
-        is_news = text in self._told and has_worked
-        (self._host.announce if is_news else self._host.report)(text)
-        self._told.add(text)
+        plan = "reconnecting" if has_worked else "waiting for"
+        problem = f"{self._failure}; {plan} the {self._system} {self._end}"
+        self._host.report(problem)
+        self._failures.add(problem)
+
+    def _retract(self, problems: set[str]) -> None:
+        while problems:
+            self._host.retract(problems.pop())
 
     def _watch(self) -> None:
         reports = silent_checks = 0

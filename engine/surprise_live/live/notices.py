@@ -34,6 +34,10 @@ class Notices:
             self._problems[problem] = None
             self.announce(problem)
 
+    def retract(self, problem: str) -> None:
+        """It is over, and would be news again."""
+        self._problems.pop(problem, None)
+
     def take(self) -> Iterator[str]:
         while self._unsaid:
             yield self._unsaid.popleft()

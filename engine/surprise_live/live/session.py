@@ -57,6 +57,7 @@ class Session:
             self.token = secrets.token_urlsafe(12)
         self.notices = Notices()
         self.announce, self.report = self.notices.announce, self.notices.report
+        self.retract = self.notices.retract
         self.clock = Clock(speed)
         self.now, self.time_at = self.clock.now, self.clock.time_at
         self.wishes: Mailbox[Wish] = Mailbox()  # For the Show, which changes settings.

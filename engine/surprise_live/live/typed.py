@@ -56,6 +56,9 @@ class Tidier:
                     )
                     for key, item in value.items()
                 }
+            case inspect.LiteralType(), str() if value not in shape.values:
+                choices = ", ".join(map(str, shape.values))
+                raise self._refusal(path, f"{value!r} is not one of {choices}; choose one")
             case inspect.StructType(), dict():
                 return self.table(value, {f.encode_name: f.type for f in shape.fields}, path)
         return value

@@ -259,6 +259,9 @@ class Host(Protocol):
     def report(self, problem: str) -> None:
         """Tell the user what went wrong, once however often it is called."""
 
+    def retract(self, problem: str) -> None:
+        """What was reported in these words is over, so `status` no longer lists it."""
+
     def end(self) -> None:
         """End the show, as Ctrl-C would."""
 

@@ -136,6 +136,7 @@ def find_files(
 def describe_passed_over(suffixes: Counter[str]) -> str:
     kinds = ", ".join(f"{n:,} {suffix or 'with no suffix'}" for suffix, n in suffixes.most_common())
     text = f"passed over {suffixes.total():,} file{'s' * (suffixes.total() > 1)}: {kinds}"
+    text += "; name a file of sound outright" * (not suffixes.keys().isdisjoint(SOUND_SUFFIXES))
     lacks_reader = NOTATIONS.keys() & suffixes and not find_spec("music21")
     return f"{text}; to read scores, pip install music21" if lacks_reader else text
 

@@ -5,6 +5,7 @@ repeats are not taken.
 """
 
 import io
+import re
 import sys
 import warnings
 import zipfile
@@ -56,13 +57,13 @@ def _kern(data: bytes) -> list[_Part]:
         raise SurpriseError("holds several pieces; give each a file of its own")
     # music21 knows the codes of instruments, but not their free names. Its last spine comes first.
     spines = next(line for line in lines if line.startswith("**")).split("\t")
-    named = next((line for line in lines if '*I"' in line), "").split("\t")
+    named = next((line for line in lines if re.search('[*]I[":]', line)), "").split("\t")
     names = [name for name, spine in zip(named, spines, strict=False) if spine == "**kern"][::-1]
     parts = _parts(score)
     if len(named) != len(spines) or len(names) != len(parts):
         return parts
     pairs = zip(names, parts, strict=True)
-    return [(name[3:] or known, part) for name, (known, part) in pairs]
+    return [(name[3:].strip("[]") or known, part) for name, (known, part) in pairs]
 
 
 def _musicxml(data: bytes) -> list[_Part]:

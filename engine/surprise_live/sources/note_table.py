@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
+from statistics import median
 
 from surprise_live import limits
 from surprise_live.errors import SurpriseError
@@ -27,6 +28,7 @@ _TIMES = ("time", "duration", "end")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "none", "null", "-")
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 30
+_FEWEST_TICKS = 6  # A sixteenth note, for IDyOM.
 _PITCH_NAME = re.compile(r"([A-Ga-g])([#♯]*|[b♭]*)(-?\d)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _PLAINLY_GROUPED = re.compile(r"\d{1,3}(?:([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|([\s'])\d{3}.*)")
@@ -86,6 +88,7 @@ def read_table(header: Sequence[str], rows: Iterable[_Row], *, grouping: str = "
         except ValueError as error:
             raise ValueError(f"{where}: {error}") from None
         ends[part] = time + (GAP if duration is None else duration)
+    _check_meaning(notes, header, columns)
     return Sheet(notes, list(parts))
 
 
@@ -128,7 +131,27 @@ def _check_columns(header: Sequence[str], columns: dict[str, tuple[int, float]])
     # Its times may well be in one of the others, under a name or in a unit that we do not know.
     has_others = sum(map(bool, headings)) > len(columns)
     if "time" not in columns and (has_others or "end" in columns):
-        raise ValueError("no column is headed time or onset; add one, in seconds")
+        raise ValueError("no column is headed time or onset, in seconds; beats will not do")
+
+
+def _check_meaning(
+    notes: Sequence[WrittenNote], header: Sequence[str], columns: dict[str, tuple[int, float]]
+) -> None:
+    """A heading can be right, and its numbers mean something else."""
+    pitches = [note.pitch for note in notes]
+    if len(pitches) > 2 and pitches[0] in (0, 1) and {b - a for a, b in pairwise(pitches)} == {1}:
+        heading = header[columns["pitch"][0]]
+        raise ValueError(f"{heading!r} only counts the rows; add a column of MIDI numbers, pitch")
+    times = sorted({note.time for note in notes})
+    if "time" not in columns or len(times) < 3 or any(time % 1 for time in times):
+        return
+    heading = header[columns["time"][0]]
+    has_unit = _plain(heading) not in _HEADINGS["time"].split()
+    if not has_unit and median(b - a for a, b in pairwise(times)) >= _FEWEST_TICKS:
+        raise ValueError(
+            f"{heading!r} seems not to be in seconds; convert ticks, or head it "
+            f"'{heading} (s)' or '{heading} (ms)'"
+        )
 
 
 def _pitch(text: str, numbers: "_Numbers") -> float:

@@ -26,7 +26,7 @@ def serve(reporter: Reporter, wanted: str, channel: int | None) -> None:
         missing = f"no sound input named {wanted!r}" if wanted else "no sound input"
         reporter.tell(Kind.STOPPED, f"there is {missing} (surprise-live ports lists them)")
     elif (channel or 1) > device.channels:
-        reporter.tell(Kind.STOPPED, f"{device.describe()} has no channel {channel}")
+        reporter.tell(Kind.STOPPED, f"there is no channel {channel} on {device.describe()}")
     else:
         _capture(reporter, device, channel)
         reporter.tell(Kind.STOPPED, f"{device.name} has gone")

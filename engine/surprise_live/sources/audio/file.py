@@ -39,6 +39,8 @@ class SoundFile:
     """Whatever its header shows to be wrong is refused here. `warnings` grow as it is read."""
 
     def __init__(self, content: Content, start: bytes, settings: SoundSettings) -> None:
+        if not start:
+            raise SurpriseError("the file is empty; restore a copy")
         if name := unreadable_format(start):
             raise SurpriseError(f"{name} cannot be read; {_REMEDY}")
         self.warnings: set[str] = set()
@@ -46,6 +48,9 @@ class SoundFile:
         with self._open() as file:
             self._rate, frames, channels = file.samplerate, file.frames, file.channels
         self._seconds = frames / self._rate if frames < _UNKNOWN_LENGTH else 0
+        self._is_mixed = channels > 1 and not settings.audio_channel
+        if not frames:
+            raise SurpriseError("it holds no sound; restore a copy")
         lowest, highest = limits.SOUND_RATES
         if not lowest <= self._rate <= highest:
             raise SurpriseError(
@@ -84,7 +89,8 @@ class SoundFile:
                 "and any times after the damage are early"
             )
         if is_silent and not start:
-            self.warnings.add("it is silent, or its channels cancel; --audio-channel picks one")
+            cause = ", or its channels cancel; --audio-channel picks one" * self._is_mixed
+            self.warnings.add(f"it is silent{cause}")
 
     def _blocks(self) -> Iterator[Samples]:
         channel, size = self._settings.audio_channel, round(_BLOCK_SECONDS * self._rate)
