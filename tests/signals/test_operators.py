@@ -106,7 +106,8 @@ def test_it_matches_its_definition_at_any_time(name, start):
         past.append((time, x))
         for now in (time, time + 1.3, time + 4):
             expected = by_definition(name, past, now)
-            error = 1e-3 if "acceleration" in name else 1e-5  # These run into the thousands.
+            # These run into the thousands, and the root of a variance near 0 magnifies rounding.
+            error = 1e-3 if "acceleration" in name or name == "rate_deviation" else 1e-5
             assert operator.value(now) == pytest.approx(expected, abs=error, nan_ok=True)
 
 

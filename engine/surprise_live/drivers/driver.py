@@ -54,7 +54,7 @@ class Driver:
         self._patience = math.inf  # In checks. Endless while the show, not the process, is busy.
         self._failure = ""
         self._refusal = ""
-        self._failures, self._problems = set[str](), set[str]()  # Of the process, and of ports.
+        self._problems: set[str] = set()
         self._reader = threading.Thread(target=self._keep_running, name=system, daemon=True)
 
     def open(self) -> None:
@@ -142,10 +142,10 @@ class Driver:
         match kind:
             case Kind.ALIVE:
                 self._has_looked.set()
-                self._retract(self._failures)
             case Kind.OPENED:
                 numbers.add(number)
-                self._retract(self._problems)  # One that still stands is reported again.
+                while self._problems:  # One that still stands is reported again.
+                    self._host.retract(self._problems.pop())
             case Kind.CLOSED:
                 numbers.discard(number)
             case Kind.NOTICE:
@@ -162,11 +162,7 @@ class Driver:
         plan = "reconnecting" if has_worked else "waiting for"
         problem = f"{self._failure}; {plan} the {self._system} {self._end}"
         self._host.report(problem)
-        self._failures.add(problem)
-
-    def _retract(self, problems: set[str]) -> None:
-        while problems:
-            self._host.retract(problems.pop())
+        self._problems.add(problem)
 
     def _watch(self) -> None:
         reports = silent_checks = 0
