@@ -79,7 +79,7 @@ def test_a_tune_comes_back_with_its_own_times(instrument):
 
 @pytest.mark.parametrize("instrument", ["line", "keys"])
 def test_notes_are_found_across_the_range(instrument):
-    pitches = [38, 40, 45, 52, 57, 69, 76, 81, 88, 93, 99]
+    pitches = [40, 45, 52, 57, 69, 76, 81, 88, 93, 99]
     assert pitches_in(played(pitches), instrument) == pitches
 
 

@@ -21,12 +21,12 @@ _ONE_CHORD = 0.04  # Seconds by which a note may have begun before one that was 
 class Rule(NamedTuple):
     """What a note needs in order to be called. Each bar falls steadily as the note ages."""
 
-    earliest: float  # Seconds after its onset, when
-    sure: float  # it needs this chance,
-    in_tune: float  # and must be within so many semitones of a note.
-    patience: float  # Seconds after its onset, from when
-    likely: float  # this chance is enough, at any pitch.
-    gap: float  # The least between two onsets of a line, or of one key.
+    earliest: float  # The age, in seconds, from which it can be called.
+    sure: float  # The chance that it needs at that age.
+    in_tune: float  # The semitones by which it may be out of tune at that age.
+    patience: float  # The age from which any pitch will do.
+    likely: float  # The chance that it needs from then on.
+    gap: float  # The least seconds between two onsets of a line, or of one key.
     is_line: bool
 
 
