@@ -121,8 +121,8 @@ def test_a_doubtful_note_is_fainter_and_never_flashes(replay, view):
         show = greeting() + together(notes, signals(1.61, jolt=jolt, chord_jolt=jolt))
         return light(pictures(replay(show, f"?view={view}", seconds=1.8, width=400, height=400)))
 
-    doubtful, sure = lit(0.79, 0), lit(1, 0)
-    assert (lit(0.79, 1) == doubtful).all()
+    doubtful, sure = lit(0.69, 0), lit(1, 0)
+    assert (lit(0.69, 1) == doubtful).all()
     assert (doubtful < sure).all()
     assert (sure < lit(1, 1)).all()
 

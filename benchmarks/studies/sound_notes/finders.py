@@ -4,9 +4,9 @@ import numpy as np
 
 from benchmarks.studies.sound_notes.material import frames_of
 from benchmarks.studies.sound_notes.measures import FOUND
-from surprise_live.events import NoteOn
+from surprise_live.events import Instrument, NoteOn
 from surprise_live.model.store import ModelFile
-from surprise_live.sound.notes import Instrument, NoteFinder
+from surprise_live.sound.notes import NoteFinder
 from surprise_live.sound.notes.network import FITTED, Network
 from surprise_live.sound.notes.onsets import FRAME_SECONDS, RULES, Onsets
 from surprise_live.sound.notes.tuning import Tuning

@@ -7,7 +7,8 @@ import soundfile
 import soxr
 
 from benchmarks.paths import DATA
-from surprise_live.sound.notes import RATE, Instrument
+from surprise_live.events import Instrument
+from surprise_live.sound.notes import RATE
 
 Part = Literal["choosing", "reporting"]
 

@@ -19,6 +19,7 @@ from surprise_live.scoring.echoes import is_double
 from surprise_live.scoring.engine import Engine
 
 LONGEST_DOUBT = 0.06  # Seconds for which a melody note may wait to see if it is replaced.
+_LATEST_FOUND = 0.15  # Seconds. In sound, some of a chord's notes are found later than others.
 _MARGIN = 1e-6  # Seconds, so that a key at the very end of a chord's window still joins it.
 _MPE_MANAGER = 1  # Its all-notes-off speaks for every channel of an MPE instrument.
 
@@ -72,7 +73,8 @@ class Voice:
                 self._end_doubt()
         self._send(engine.key)
 
-        self._chord_due = key.arrival + CHORD_SECONDS + _MARGIN
+        heard_by = key.time + _LATEST_FOUND * (key.confidence < 1)
+        self._chord_due = max(key.arrival, heard_by) + CHORD_SECONDS + _MARGIN
         holders, wire = self._holders.setdefault(key.pitch, set()), (key.port, key.channel)
         (self._restruck.add if wire in holders else self._restruck.discard)(key.pitch)
         holders.add(wire)

@@ -149,7 +149,7 @@ GAINS = {
     "chord_entropy": ("chord_next_entropy", "_chord_trust"),
 }
 _ADAPTING_SECONDS = 30
-_SURE = "0.7, 0.9"  # A wrong guess at sound looks like a surprise, so below 0.8 none can flash.
+_SURE = "0.65, 0.75"  # A wrong guess at sound looks like a surprise: below 0.7 none can flash.
 
 _RANGES = {"density": (0.0, 12.0)}  # The others run from 0 to 1.
 UNSENT = {"density"}  # To its users it is a channel.

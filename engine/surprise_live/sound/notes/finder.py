@@ -2,20 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from surprise_live.errors import SurpriseError
-from surprise_live.events import NoteOff, NoteOn
+from surprise_live.events import Instrument, NoteOff, NoteOn
 from surprise_live.model.kernels import Floats
 from surprise_live.model.store import ModelFile
 from surprise_live.sound.notes.network import FITTED, Network
 from surprise_live.sound.notes.onsets import LONGEST_WAIT, RULES, Onset, Onsets
 from surprise_live.sound.notes.spectrum import HOP, RATE, SPAN, Analyser
 from surprise_live.sound.notes.tuning import Tuning
-
-Instrument = Literal["line", "voice", "keys"]
 
 _LOUDEST_SAMPLE = 1e6  # Any louder, or not a number, and it is taken as silence.
 _SOUNDING = 0.4  # The chance above which a note is still held.

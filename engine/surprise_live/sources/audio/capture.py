@@ -15,7 +15,7 @@ from surprise_live.mailbox import LOOK_SECONDS, STALL_LOOKS, Mailbox
 from surprise_live.midi.patchbay import Jack
 from surprise_live.sources.audio import devices
 
-_BLOCK_SECONDS = 1 / 187.5  # 256 samples at 48 kHz.
+_BLOCK_SECONDS = 0.01  # One frame of the note finder. Waking for less would only cost CPU.
 _MIXED_CHANNELS = 2
 
 

@@ -12,6 +12,8 @@ from surprise_live.sound.ear import Ear
 from surprise_live.sources.settings import SoundSettings
 
 _DRIFT = 0.001  # The most by which a second of the device's clock is stretched to fit the show's.
+# Of the first block only this is heard, so that each later one just completes a frame of notes.
+_HEAD_START = 0.001
 _GAP_SECONDS = 0.25  # Later than this, a block has lost some before it.
 
 
@@ -51,8 +53,10 @@ class Microphone(Source):
 
     def _hear_block(self, ear: Ear, end: float, body: bytes) -> None:
         block = np.frombuffer(body, np.float32).reshape(-1, self._channels)
+        if is_first := ear.end == ear.origin:
+            block = block[-round(_HEAD_START * self._rate) :]
         length = len(block) / self._rate
-        lateness, is_first = end - (ear.end + length), ear.end == ear.origin
+        lateness = end - (ear.end + length)
         if is_first or abs(lateness) > _GAP_SECONDS:
             if lateness > 0 and not is_first:
                 self._host.dropped["stretches of sound"] += 1

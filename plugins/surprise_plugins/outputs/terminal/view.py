@@ -33,7 +33,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 # The terminal's own colours, which suit its background. None of them is the only sign of anything.
 _PLAIN, _BOLD, _DIM, _YELLOW, _MAGENTA, _CYAN = "", "1", "2", "33", "35", "36"
 _NOTABLE_BITS, _STARTLING_BITS = 4, 7
-_SURE = 0.8  # Of a note's confidence.
+_SURE = 0.7  # Of a note's confidence.
 
 Row = list[tuple[str, str]]  # Pairs of style and text.
 _BLANK: Row = []
