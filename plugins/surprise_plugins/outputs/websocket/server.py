@@ -101,7 +101,8 @@ class WebSocket(Output, Source):
     def flush(self) -> None:
         if threading.get_ident() == self._thread.ident:  # A client played this note.
             self._broadcast()
-        elif not self._awake:
+        elif not self._awake and (self._host.clients or self._pending.backlog >= _BATCH):
+            # With nobody to hear them, messages can wait: waking a thread costs more than they do.
             self._awake = True
             self._loop.call_soon_threadsafe(self._broadcast)
 
@@ -171,6 +172,7 @@ class WebSocket(Output, Source):
 
     def _count_clients(self) -> None:
         self._host.clients = len(self._clients) + len(self._subscribers)
+        self._broadcast()  # Whatever came while there seemed to be nobody.
 
     def _can_play(self, connection: ServerConnection, request: Request) -> bool:
         token = parse_qs(split(request)[1]).get("token", [""])[0]
