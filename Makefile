@@ -14,7 +14,7 @@ test: $(VENV)/.dev lint-js
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 # Like a test, it is skipped for want of a program, except where nothing may skip.
 lint-js:

@@ -37,6 +37,7 @@ class JackServer:
     def __init__(self, frames=256, *, stage=False):
         # Always the same name: JACK has room for eight, and keeps the place of a server that died.
         self.name = os.environ.get("SURPRISE_JACK_NAME", "surprise-live-tests")
+        self.name += os.environ.get("PYTEST_XDIST_WORKER", "")
         self._frames, self._mode = frames, ["-R"] if stage else ["-r", "-S", "-t", "300"]
         # It waits ten times that many milliseconds for a client, and then takes it for dead.
         self._process, self._running_frames, self._ports = None, None, []

@@ -20,7 +20,7 @@ from surprise_live.bench import wire
 from surprise_live.plugins import Output
 
 COMMAND = str(Path(sysconfig.get_path("scripts")) / "surprise-live")
-PATIENCE = 60  # Seconds: generous, because a wait ends as soon as its condition holds.
+PATIENCE = 120  # Seconds: generous, because a wait ends as soon as its condition holds.
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72]
 
 
@@ -32,7 +32,7 @@ def needs(condition, reason):
 
 def run(*arguments, **options):
     command = [COMMAND, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=170, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=280, **options)
 
 
 def analyze(*arguments):

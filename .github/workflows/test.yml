@@ -26,7 +26,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo DEBIAN_FRONTEND=noninteractive apt-get install -y jackd2 liblo-tools puredata-core
+          sudo DEBIAN_FRONTEND=noninteractive apt-get install -y jackd2 liblo-tools libportaudio2 puredata-core
       - name: Install with no compiler
         run: 'python -m pip install --only-binary=:all: .'
       - name: List the ports and play the demo from the installed package
