@@ -3,7 +3,7 @@ import random
 import msgspec
 import pytest
 
-from surprise_live.events import Control, Event, NoteOff, NoteOn, Program
+from surprise_live.events import Control, NoteOff, NoteOn, Program, Recorded
 from surprise_live.midi.decoder import Decoder, without_drums
 
 DRUM = [0x99, 38, 100]
@@ -116,4 +116,4 @@ def test_any_bytes_give_events_that_a_recording_can_hold(seed):
     ]
     events = decode(messages)
     assert len(events) > 100
-    assert msgspec.json.decode(msgspec.json.encode(events), type=list[Event]) == events
+    assert msgspec.json.decode(msgspec.json.encode(events), type=list[Recorded]) == events

@@ -13,9 +13,11 @@ from surprise_live.errors import SurpriseError, printable
 
 @click.command()
 @options.midi_api
-def ports(midi_api: str | None) -> None:
-    """List MIDI ports and sound inputs."""
-    for list_them in (partial(_midi_ports, midi_api), _sound_inputs):
+@click.option("--only-midi", is_flag=True, help="Do not look for sound inputs.")
+def ports(midi_api: str | None, only_midi: bool) -> None:
+    """List sound inputs and MIDI ports."""
+    midi = partial(_midi_ports, midi_api)
+    for list_them in [midi] if only_midi else [_sound_inputs, midi]:
         try:
             with _quiet():
                 found = list_them()

@@ -226,7 +226,7 @@ class Editor:
 
 def _midi_outputs(api: str | None) -> list[str]:
     """Asked of another process, since a MIDI driver can hang or crash whoever calls it."""
-    command = [sys.executable, "-P", "-m", "surprise_live", "ports"]
+    command = [sys.executable, "-P", "-m", "surprise_live", "ports", "--only-midi"]
     command += ["--midi-api", api] if api else []
     try:
         listing = subprocess.run(command, capture_output=True, timeout=_LISTING_SECONDS).stdout
