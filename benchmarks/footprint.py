@@ -64,6 +64,7 @@ def resting():
         play, pid = wire.over_osc("note", server), server.process.pid
         for _ in range(100):
             play()
+            time.sleep(0.06)  # Or they would make chords.
         time.sleep(6)
         before = cpu_seconds(pid)
         time.sleep(IDLE_SECONDS)
@@ -84,6 +85,8 @@ def analysing():
             *(DATA / "train" / "folk-oneills.zip", *LISTENERS, "--jobs", 1)
         ],
     }
+    performances = DATA / "test" / "performances.zip"
+    jobs["every key of 24 performances, one core"] = [performances, "--rows", "keys", "--jobs", 1]
     with tempfile.TemporaryDirectory() as folder:
         for notes in (30_000, 300_000):
             pitches = [55 + index * index % 31 for index in range(notes)]

@@ -92,5 +92,7 @@ def test_shell_examples_run(page, music, tmp_path, monkeypatch):
                 case ["pip", "install", package]:
                     assert (ROOT / package.partition("[")[0] / "pyproject.toml").is_file()
                     break  # What follows needs it, and has a test of its own.
+                case ["apt", "install", *_]:
+                    continue  # Other people's programs.
                 case unknown:
                     pytest.fail(f"cannot check {unknown}")

@@ -79,6 +79,7 @@ def test_keys_and_chords_have_places_and_a_midi_file_beside_a_score_has_none(wri
     assert "bar" not in table(tune)[0]
 
 
+@pytest.mark.filterwarnings("ignore:.*mixes parts")
 def test_parts_in_unison_keep_their_own_places_or_are_counted_as_one_key(write, analyzed):
     path = write("unison.krn", '**kern\t**kern\n*I"Alto\t*I"Soprano\n4d-\t4c#\n*-\t*-\n')
     assert analyzed(path).stderr == "surprise-live: ignored 1: echo or doubled note\n"

@@ -33,29 +33,31 @@ def find_partials(block: Block) -> Partials:
     power = block.power(LONGEST_WINDOW, PARTIALS_STEP)
     pitches, amplitudes = np.zeros((2, len(power), _MOST))
     tonalness = np.zeros(len(power))
-    _find(power, pitches, amplitudes, tonalness)
+    _find(power, power.max(axis=1), pitches, amplitudes, tonalness)
     return Partials(pitches, amplitudes, tonalness)
 
 
 @kernel
-def _find(spectra: Reals, pitches: Reals, amplitudes: Reals, tonalness: Reals) -> None:
+def _find(
+    spectra: Reals, peaks: Reals, pitches: Reals, amplitudes: Reals, tonalness: Reals
+) -> None:
     for row in range(len(spectra)):
         power, places, heights = spectra[row], pitches[row], amplitudes[row]
-        total = strongest = 0.0
+        total, strongest = 0.0, peaks[row]
         for index in range(len(power)):
             total += power[index]
-            strongest = max(strongest, power[index])
 
         # Until the last loop, `places` holds bins and `heights` their powers.
         weakest = max(strongest * _WEAKEST, _SILENCE)
         for index in range(_FIRST_BIN, _LAST_BIN):
             peak = power[index]
-            if peak > max(weakest, heights[-1], power[index - 1]) and peak >= power[index + 1]:
+            if peak > weakest and (peak > power[index - 1]) & (peak >= power[index + 1]):
                 rank = _MOST - 1
                 while rank and heights[rank - 1] < peak:
                     places[rank], heights[rank] = places[rank - 1], heights[rank - 1]
                     rank -= 1
                 places[rank], heights[rank] = index, peak
+                weakest = max(weakest, heights[-1])
 
         for rank in range(_MOST):
             if heights[rank] == 0:

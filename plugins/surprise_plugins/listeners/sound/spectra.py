@@ -1,6 +1,7 @@
 """Power spectra of the latest samples, and their sums over bands."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +59,7 @@ class Bands:
             [row[start:end] for row, (start, end) in zip(weights, spans, strict=True)]
         )
 
-    def of(self, power: Reals) -> Reals:
+    def of(self, power: NDArray[np.floating]) -> Reals:
         """From (frames, bins) to (frames, bands)."""
         sums = np.empty((len(power), len(self._spans)))
         _sum_bands(power, self._spans, self._weights, sums)
@@ -94,7 +95,7 @@ def _square(spectra: NDArray[np.complex128], power: Reals) -> None:
 
 
 @kernel
-def _sum_bands(power: Reals, spans: NDArray[np.int64], weights: Reals, sums: Reals) -> None:
+def _sum_bands(power: Any, spans: NDArray[np.int64], weights: Reals, sums: Reals) -> None:
     for frame in range(len(power)):
         used = 0
         for band in range(len(spans)):

@@ -137,7 +137,8 @@ class Contrast(Family):
     }
 
     def measure(self, analysis: Analysis) -> Reals:
-        ordered, (octaves, ends) = analysis.magnitude.copy(), _octaves()
+        ordered = analysis.magnitude.astype(np.float32)  # It sorts twice as fast.
+        octaves, ends = _octaves()
         for octave in octaves:
             ordered[:, octave].sort()
         levels = decibels(ends.of(ordered))
