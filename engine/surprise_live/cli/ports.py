@@ -1,7 +1,7 @@
 """`ports`: list the MIDI ports and the sound inputs."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
@@ -16,7 +16,7 @@ from surprise_live.errors import SurpriseError, printable
 @click.option("--only-midi", is_flag=True, help="Do not look for sound inputs.")
 def ports(midi_api: str | None, only_midi: bool) -> None:
     """List sound inputs and MIDI ports."""
-    midi = partial(_midi_ports, midi_api)
+    midi: Callable[[], dict[str, list[str]]] = partial(_midi_ports, midi_api)
     for list_them in [midi] if only_midi else [_sound_inputs, midi]:
         try:
             with _quiet():
