@@ -218,8 +218,14 @@ def _gap_probability(states: NDArray[np.void], time: float) -> float:
 
 @kernel
 def _spread_gaps(states: NDArray[np.void], probabilities: NDArray[np.float64]) -> None:
-    for gap_class in range(RATIOS):
-        probabilities[gap_class] = _probability_at(states[0], float(gap_class))
+    """`_probability_at` each class's middle. A share depends only on the distance."""
+    state: State = states[0]
+    probabilities[:] = 0
+    for distance in range(RATIOS):
+        share = gap_share(state.context, float(distance), 0) * (1 if distance else 0.5)
+        for lower in range(RATIOS - distance):
+            probabilities[lower] += share * state.gap_probabilities[lower + distance]
+            probabilities[lower + distance] += share * state.gap_probabilities[lower]
 
 
 @kernel
