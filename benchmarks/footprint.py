@@ -81,8 +81,8 @@ def analysing():
         "every note of 221 piano performances, one core": [
             *(DATA / "study" / "classical-piano.zip", "--all-notes", "--jobs", 1)
         ],
-        "1,732 tunes with four listeners, one core": [
-            *(DATA / "train" / "folk-oneills.zip", *LISTENERS, "--jobs", 1)
+        "772 songs with four listeners, one core": [
+            *(DATA / "test" / "folk.zip", *LISTENERS, "--jobs", 1)
         ],
     }
     performances = DATA / "test" / "performances.zip"

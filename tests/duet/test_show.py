@@ -215,6 +215,7 @@ def test_with_no_midi_system_it_plays_on_the_page_and_is_steered(duet):
 
 def answer_to_a_key(show):
     """The duet's keys, from a key of the player's to the end of its answer."""
+    eventually(lambda: any(isinstance(message, Duet) for message in show.heard))  # It listens.
     show.heard.clear()
     show.session.submit(NoteOn(show.session.now(), 72, 90))
     show.session.submit(NoteOff(show.session.now(), 72))

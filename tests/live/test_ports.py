@@ -50,6 +50,7 @@ def test_a_keyboard_reaches_osc_and_websocket(jack, start, osc, tmp_path):
             with show.connect() as client:
                 for pitch in SCALE:
                     expected = receive(client, "expectation")["probabilities"]
+                    time.sleep(0.06)  # Or it could make a chord with the last.
                     piano.send(mido.Message("clock"))
                     piano.send(mido.Message("sysex", data=[1, 2, 3]))
                     strike(piano, 38, channel=9)

@@ -66,7 +66,7 @@ def test_a_mapping_is_turned_and_saved_by_keyboard_alone(editor, config, osc):
 
     page.fill("#mapping-form [name=address]", "/never")
     page.keyboard.press("Escape")
-    assert page.input_value("#mapping-form [name=address]") == "/note"
+    eventually(lambda: page.input_value("#mapping-form [name=address]") == "/note")
 
     page.press("#wiggle", "Enter")  # It is still the chosen one.
     page.wait_for_selector("#wiggle[aria-pressed=true]")
