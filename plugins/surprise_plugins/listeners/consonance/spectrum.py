@@ -87,13 +87,13 @@ def _sum_pairs(
     beaten = fused = 0.0
     for one in range(len(partials)):
         if partials[one] > 0:
-            beaten += partials[one] * _dot(beats[one], partials)
-            fused += partials[one] * _dot(fuses[one], partials)
+            beaten += partials[one] * dot(beats[one], partials)
+            fused += partials[one] * dot(fuses[one], partials)
     return beaten / 2 / power, fused / (total**2 - power)  # Each pair was counted twice.
 
 
 @kernel
-def _dot(one: Reals, other: Reals) -> float:
+def dot(one: Reals, other: Reals) -> float:
     total = 0.0
     for index in range(len(one)):
         total += one[index] * other[index]

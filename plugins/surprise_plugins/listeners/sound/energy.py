@@ -6,7 +6,7 @@ import numpy as np
 
 from surprise_live.plugins import HOP, SOUND_FRAME_RATE
 from surprise_live.toolkit.models import kernel
-from surprise_plugins.listeners.consonance.spectrum import Reals
+from surprise_plugins.listeners.consonance.spectrum import Reals, dot
 from surprise_plugins.listeners.sound.analysis import (
     CRITICAL_BANDS,
     FLOOR,
@@ -16,7 +16,6 @@ from surprise_plugins.listeners.sound.analysis import (
     Family,
     channel,
 )
-from surprise_plugins.listeners.sound.spectra import dot
 
 
 class Energy(Family):

@@ -6,10 +6,9 @@ import numpy as np
 
 from surprise_live.events import PITCH_CLASS_NAMES
 from surprise_live.toolkit.models import kernel
-from surprise_plugins.listeners.consonance.spectrum import Reals
+from surprise_plugins.listeners.consonance.spectrum import Reals, dot
 from surprise_plugins.listeners.sound.analysis import Analysis, Family, channel, share
 from surprise_plugins.listeners.sound.partials import PARTIALS_STEP
-from surprise_plugins.listeners.sound.spectra import dot
 
 
 def _in_every_key(*profiles: list[float]) -> Reals:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from surprise_live.events import SOUND_RATE
 from surprise_live.plugins import HOP
 from surprise_live.toolkit.models import kernel
-from surprise_plugins.listeners.consonance.spectrum import Reals
+from surprise_plugins.listeners.consonance.spectrum import Reals, dot
 
 LONGEST_WINDOW = 8192
 
@@ -78,14 +78,6 @@ def to_mean_square(size: int) -> float:
 @cache
 def _hann(size: int) -> Reals:
     return np.hanning(size + 1)[:-1]
-
-
-@kernel
-def dot(one: Reals, other: Reals) -> float:
-    total = 0.0
-    for index in range(len(one)):
-        total += one[index] * other[index]
-    return total
 
 
 @kernel

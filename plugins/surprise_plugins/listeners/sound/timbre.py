@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.toolkit.models import kernel
-from surprise_plugins.listeners.consonance.spectrum import Reals
+from surprise_plugins.listeners.consonance.spectrum import Reals, dot
 from surprise_plugins.listeners.sound.analysis import (
     CRITICAL_BANDS,
     FLOOR,
@@ -21,7 +21,7 @@ from surprise_plugins.listeners.sound.analysis import (
     decibels,
 )
 from surprise_plugins.listeners.sound.energy import loudness_of
-from surprise_plugins.listeners.sound.spectra import Bands, dot, to_mean_square
+from surprise_plugins.listeners.sound.spectra import Bands, to_mean_square
 
 _BINS = len(HERTZ)
 _FACTORS = 5  # Bins that share one logarithm. It divides their number, and cannot overflow.
