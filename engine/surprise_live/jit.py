@@ -5,16 +5,27 @@ import logging
 import re
 import sys
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.registry import CPUDispatcher
+
+from surprise_live.linking import linked
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": True,
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 _OWN_IMPORT = re.compile(r"^from (surprise_[\w.]+) import (\([^)]*\)|[\w, ]*)", re.MULTILINE)
 
 
@@ -35,22 +46,27 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _FirstCompilation())
 
 
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """What another kernel calls."""
+        return linked(self)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, cache on disk, and run without the GIL.
 
     numba's allocator is switched off, so a kernel that would allocate does not compile.
     Fast math assumes finite numbers: check them before the call.
     """
-    return _compile(function, fastmath=True)
-
-
-def exact_kernel(function: Function) -> Function:
-    """A kernel whose sums are added in the order written.
-
-    Given a free hand, LLVM orders a long sum one way when it has just compiled it and another way
-    from the cache, and a first run would differ from later ones in the last digit.
-    """
-    return _compile(function, fastmath={"nnan", "ninf", "nsz"})
+    compiled = _Kernel(function, targetoptions=_OPTIONS)
+    with suppress(RuntimeError):  # No cache folder is writable: compile at every start.
+        compiled.enable_caching()
+        # numba checks only the kernel's own file, though cached code also holds the kernels and
+        # constants of other files. It has no public way to add those. The version is checked
+        # before anything is unpickled, which matters when a cached type's module has since gone.
+        compiled._cache._cache_file._version = numba.__version__, _fingerprint(function.__module__)
+    return cast(Function, compiled)
 
 
 def specialise(function: Function, *examples: Any) -> Function:
@@ -61,18 +77,6 @@ def specialise(function: Function, *examples: Any) -> Function:
     """
     dispatcher: Any = function
     return cast(Function, dispatcher.compile(tuple(map(numba.typeof, examples))))
-
-
-def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    try:
-        compiled = numba.njit(cache=True, fastmath=fastmath, **_OPTIONS)(function)
-    except RuntimeError:  # No cache folder is writable: compile at every start.
-        return cast(Function, numba.njit(fastmath=fastmath, **_OPTIONS)(function))
-    # numba checks only the kernel's own file, though cached code also holds the kernels and
-    # constants of other files. It has no public way to add those. The version is checked before
-    # anything is unpickled, which matters when a cached type's module has since gone.
-    compiled._cache._cache_file._version = numba.__version__, _fingerprint(function.__module__)
-    return cast(Function, compiled)
 
 
 @cache

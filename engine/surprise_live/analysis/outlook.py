@@ -5,10 +5,9 @@ from collections import deque
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from surprise_live.ensemble import Ensemble
 from surprise_live.messages import Expectation, Message, Note
+from surprise_live.model.information import entropy
 from surprise_live.plugins import Predictor
 
 MEMORIES = "long", "short"
@@ -70,7 +69,4 @@ class Outlooks:
 
 def _timing_entropy(predictor: Predictor) -> float | None:
     gaps = predictor.gap_distribution()
-    if gaps is None:
-        return None
-    chances = gaps[1][gaps[1] > 0]
-    return float(-chances @ np.log2(chances))
+    return None if gaps is None else entropy(gaps[1])

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
 from surprise_live.jit import kernel
+from surprise_live.model.kernels import exp
 from surprise_live.model.memory import (
     CLASS_COUNT,
     INTERVAL,
@@ -37,6 +38,7 @@ INTERVALS = 2 * WIDEST_INTERVAL + 1
 _CLASSES_PER_OCTAVE = 5
 _WIDEST_RATIO = 5 * _CLASSES_PER_OCTAVE
 RATIOS = 2 * _WIDEST_RATIO + 1
+_MIDDLE_RATIOS = np.exp2((np.arange(RATIOS) - _WIDEST_RATIO) / _CLASSES_PER_OCTAVE)
 _SHORTEST_GAP = 0.02
 _TYPICAL_LOG_GAP = math.log2(0.35)
 _NEWNESS_HALF_LIFE = 12  # Notes.
@@ -167,19 +169,27 @@ def gap_place(context: Context, time: float) -> float:
 
 
 @kernel
-def gap_share(context: Context, place: float, gap_class: int) -> float:
-    """How much of a class's probability goes to a gap at `place`. A class's shares sum to one."""
-    if not context.is_smooth:
-        return 1.0 if math.floor(place + 0.5) == gap_class else 0.0
+def gap_blur(context: Context) -> float:
+    """How finely the next gap is heard: a standard deviation in classes, or 0 for sharp classes."""
     octaves = _BLUR_SECONDS / math.log(2) / 2.0 ** context.memory.log_gaps[0]
     blur = min(math.hypot(_LEAST_BLUR, octaves * _CLASSES_PER_OCTAVE), _MOST_BLUR)
-    return math.exp(-(((place - gap_class) / blur) ** 2) / 2) / (blur * math.sqrt(2 * math.pi))
+    return blur if context.is_smooth else 0.0
 
 
-def gap_seconds(context: Context) -> NDArray[np.float64]:
+@kernel
+def gap_share(blur: float, place: float, gap_class: int) -> float:
+    """How much of a class's probability goes to a gap at `place`. A class's shares sum to one."""
+    if not blur:
+        return 1.0 if math.floor(place + 0.5) == gap_class else 0.0
+    return exp(-(((place - gap_class) / blur) ** 2) / 2) / (blur * math.sqrt(2 * math.pi))
+
+
+@kernel
+def gap_seconds(context: Context, seconds: NDArray[np.float64]) -> None:
     """The gap at the middle of each class of the timing output."""
-    octaves = (np.arange(RATIOS) - _WIDEST_RATIO) / _CLASSES_PER_OCTAVE
-    return np.exp2(octaves + float(context["memory"]["log_gaps"][0]))
+    last_gap = 2.0 ** context.memory.log_gaps[0]
+    for gap_class in range(RATIOS):
+        seconds[gap_class] = last_gap * _MIDDLE_RATIOS[gap_class]
 
 
 @kernel

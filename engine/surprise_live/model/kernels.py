@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import exact_kernel, kernel
+from surprise_live.jit import kernel
 from surprise_live.model.matrix import Matrix, multiply_add, pack, scratch_for
 
 Floats = NDArray[np.float32]
@@ -104,7 +104,7 @@ def step(stack: Stack, state: StackState, inputs: Floats) -> None:
     multiply_add(stack.readout, 0, state.hidden[-1], state.scratch, state.readout)
 
 
-@exact_kernel
+@kernel
 def softmax(logits: Floats, floor: float, probabilities: NDArray[np.float64]) -> None:
     """`floor` is the share of belief that is spread evenly, so that nothing is impossible."""
     peak = logits[0]
@@ -112,7 +112,7 @@ def softmax(logits: Floats, floor: float, probabilities: NDArray[np.float64]) ->
         peak = max(peak, logits[index])
     total = 0.0
     for index in range(len(logits)):
-        probabilities[index] = _exp(np.float64(logits[index] - peak))
+        probabilities[index] = exp(np.float64(logits[index] - peak))
     for index in range(len(logits)):
         total += probabilities[index]
     for index in range(len(logits)):
@@ -156,7 +156,7 @@ def _tanh(x: np.float32) -> np.float32:
 
 
 @kernel
-def _exp(x: float) -> float:
+def exp(x: float) -> float:
     """For x <= 0: a short series on x / 1024, squared ten times. Within 1e-7, and it vectorises."""
     x = max(x, -60.0) / 1024
     power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x / 120))))

@@ -20,6 +20,7 @@ from surprise_live.model.features import (
     VOCABULARY,
     Hearing,
     describe,
+    gap_blur,
     gap_place,
     gap_seconds,
     gap_share,
@@ -58,6 +59,7 @@ STATE = np.dtype(
     [
         ("context", CONTEXT),
         ("gap_probabilities", np.float64, RATIOS),
+        ("shares", np.float64, 2 * RATIOS - 1),
         ("tokens", np.int64, TOKENS),
         ("profile", np.float32, PROFILE),
         ("evidence", np.float32, (EVIDENCE, PITCHES)),
@@ -84,7 +86,7 @@ class NetworkPredictor(UsesKernels, Predictor):
 
     def _specialise(self) -> None:
         self._gap_probability = specialise(_gap_probability, self._state, 0.0)
-        self._spread_gaps = specialise(_spread_gaps, self._state, np.empty(RATIOS))
+        self._spread_gaps = specialise(_spread_gaps, self._state, *np.empty((2, RATIOS)))
 
     def reset(self) -> None:
         self.probabilities = self._opening
@@ -98,12 +100,9 @@ class NetworkPredictor(UsesKernels, Predictor):
         return self._gap_probability(self._state, time) or None
 
     def gap_distribution(self) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
-        probabilities = np.empty(RATIOS)
-        self._spread_gaps(self._state, probabilities)
-        if not probabilities[0]:
-            return None
-        # A little is blurred past the outermost classes.
-        return gap_seconds(self._state[0]["context"]), probabilities / probabilities.sum()
+        seconds, probabilities = np.empty(RATIOS), np.empty(RATIOS)
+        is_known = self._spread_gaps(self._state, seconds, probabilities)
+        return (seconds, probabilities) if is_known else None
 
     def fork(self) -> Self:
         twin = copy.copy(self)
@@ -213,24 +212,29 @@ def _add_memory(weights: FeatureWeights, state: State, gates: Floats) -> None:
 @kernel
 def _gap_probability(states: NDArray[np.void], time: float) -> float:
     """Zero before the first note, when nothing has been predicted."""
-    return _probability_at(states[0], gap_place(states[0].context, time))
-
-
-@kernel
-def _spread_gaps(states: NDArray[np.void], probabilities: NDArray[np.float64]) -> None:
-    """`_probability_at` each class's middle. A share depends only on the distance."""
     state: State = states[0]
-    probabilities[:] = 0
-    for distance in range(RATIOS):
-        share = gap_share(state.context, float(distance), 0) * (1 if distance else 0.5)
-        for lower in range(RATIOS - distance):
-            probabilities[lower] += share * state.gap_probabilities[lower + distance]
-            probabilities[lower + distance] += share * state.gap_probabilities[lower]
+    blur, place, total = gap_blur(state.context), gap_place(state.context, time), 0.0
+    for gap_class in range(RATIOS):
+        total += state.gap_probabilities[gap_class] * gap_share(blur, place, gap_class)
+    return total
 
 
 @kernel
-def _probability_at(state: State, place: float) -> float:
-    total = 0.0
-    for gap_class in range(RATIOS):
-        total += state.gap_probabilities[gap_class] * gap_share(state.context, place, gap_class)
-    return total
+def _spread_gaps(
+    states: NDArray[np.void], seconds: NDArray[np.float64], probabilities: NDArray[np.float64]
+) -> bool:
+    """Each class's middle, with `_gap_probability` there. False before the first note."""
+    state: State = states[0]
+    blur, shares, total = gap_blur(state.context), state.shares, 0.0
+    for place in range(len(shares)):  # A share depends only on the distance.
+        shares[place] = gap_share(blur, float(place), RATIOS - 1)
+    for middle in range(RATIOS):
+        nearby, probability = shares[RATIOS - 1 - middle :], 0.0
+        for gap_class in range(RATIOS):
+            probability += nearby[gap_class] * state.gap_probabilities[gap_class]
+        probabilities[middle] = probability
+        total += probability
+    gap_seconds(state.context, seconds)
+    for middle in range(RATIOS):  # A little is blurred past the outermost classes.
+        probabilities[middle] /= max(total, FLOOR)
+    return bool(state.context.memory.heard)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import exact_kernel
+from surprise_live.jit import kernel
 from surprise_live.messages import Chord
 from surprise_live.model.harmony.sets import SETS, SIZES
 from surprise_live.model.information import entropy
@@ -104,32 +104,27 @@ class Harmony:
             harmonies = harmony_chances(sets)
         likeliest = (-harmonies).argsort(kind="stable")[:_NAMED_CHORDS].tolist()
         chords = [(HARMONY_NAMES[harmony], harmonies.item(harmony)) for harmony in likeliest]
-        _sum_by_class(sets, chroma)
+        _sum_by_class(sets.copy(), chroma)
         return HarmonyExpectation(entropy(sets), chroma, chords, sets)
 
 
-@exact_kernel
+@kernel
 def _sum_by_class(sets: NDArray[np.float64], chroma: NDArray[np.float64]) -> None:
-    chroma[:] = 0
-    for row in range(64):  # A set's upper six classes are its row, and its lower six its column.
-        in_row = 0.0
-        for column in range(64):
-            in_row += sets[64 * row + column]
-        in_column = 0.0
-        for other in range(64):
-            in_column += sets[64 * other + row]
-        for bit in range(6):
-            if row >> bit & 1:
-                chroma[bit] += in_column
-                chroma[6 + bit] += in_row
+    """Overwrites `sets`: each class in turn is summed, and then folded away."""
+    for pitch_class in range(11, -1, -1):
+        without, having, total = sets[: 1 << pitch_class], sets[1 << pitch_class :], 0.0
+        for classes in range(len(without)):
+            total += having[classes]
+            without[classes] += having[classes]
+        chroma[pitch_class] = total
 
 
-@exact_kernel
+@kernel
 def _rarity(sets: NDArray[np.float64], classes: int) -> float:
     """-log2 of the chance, given its size, of a set that is no likelier than `classes`."""
     of_its_size = as_unlikely = 0.0
     for other in range(SETS):
-        if SIZES[other] == SIZES[classes]:
-            of_its_size += sets[other]
-            as_unlikely += sets[other] * (sets[other] <= sets[classes])
+        chance = sets[other] * (SIZES[other] == SIZES[classes])
+        of_its_size += chance
+        as_unlikely += chance * (chance <= sets[classes])
     return math.log2(of_its_size / as_unlikely)

@@ -15,6 +15,7 @@ from surprise_live.model.features import (
     RATIOS,
     TOKENS,
     describe,
+    gap_blur,
     gap_place,
     gap_share,
     newness,
@@ -76,6 +77,6 @@ def _describe_lanes(
             describe(context, pitches[at], times[at], tokens[at], profile[at], evidence[at])
             copy(context.leanings, leanings[at])
             new[at] = newness(context)
-            place = gap_place(context, times[note + 1, lane])
+            blur, place = gap_blur(context), gap_place(context, times[note + 1, lane])
             for gap_class in range(RATIOS):
-                next_gap[note, lane, gap_class] = gap_share(context, place, gap_class)
+                next_gap[note, lane, gap_class] = gap_share(blur, place, gap_class)

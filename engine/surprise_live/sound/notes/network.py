@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import exact_kernel, specialise
+from surprise_live.jit import kernel, specialise
 from surprise_live.model.kernels import Floats, Stack, StackState, build_stack, copy, prepare, step
 from surprise_live.model.matrix import Matrix, multiply_add, pack
 from surprise_live.model.store import ModelFile
@@ -100,7 +100,7 @@ def _zeros(*shape: int) -> Floats:
     return np.zeros(shape, np.float32)
 
 
-@exact_kernel
+@kernel
 def _step(
     frame: Bytes,
     layers: tuple[_Layer, ...],
@@ -133,7 +133,7 @@ def _step(
         _share_out(young, answers[row, FIRST_AGE:], context[WIDTH:], beliefs.began[row])
 
 
-@exact_kernel
+@kernel
 def _advance(layer: _Layer, state: _State, lane: int, inputs: Floats, context: Floats) -> None:
     """One lane's step, into `state.readouts[lane]`. `context` adds to the bias."""
     front = state.front
@@ -150,7 +150,7 @@ def _advance(layer: _Layer, state: _State, lane: int, inputs: Floats, context: F
     step(layer.stack, lstm, front)
 
 
-@exact_kernel
+@kernel
 def _share_out(young: float, own: Floats, common: Floats, began: Floats) -> None:
     """Divide a note's chance among its ages, by the softmax of two opinions' sum."""
     total = 1e-30
@@ -161,6 +161,6 @@ def _share_out(young: float, own: Floats, common: Floats, began: Floats) -> None
         began[age] *= young / total
 
 
-@exact_kernel
+@kernel
 def _chance(logit: float) -> float:
     return 1 / (1 + math.exp(min(-logit, 60)))

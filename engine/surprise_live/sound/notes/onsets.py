@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import exact_kernel, specialise
+from surprise_live.jit import kernel, specialise
 from surprise_live.sound.notes.network import AGES, Beliefs
 from surprise_live.sound.notes.spectrum import HOP, LOWEST, RATE, ROWS
 
@@ -73,7 +73,7 @@ class Onsets:
             np.maximum(self._not_before, bars, out=self._not_before)
 
 
-@exact_kernel
+@kernel
 def _oldest(
     beliefs: Beliefs,
     not_before: NDArray[np.float64],

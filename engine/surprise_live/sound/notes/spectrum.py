@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from surprise_live.jit import exact_kernel
+from surprise_live.jit import kernel
 from surprise_live.model.kernels import Floats
 
 Bytes = NDArray[np.uint8]
@@ -83,7 +83,7 @@ class Analyser:
         return 10 * math.log10(self.peak * np.sum(10 ** (steps / (10 * _STEPS))))
 
 
-@exact_kernel
+@kernel
 def spread(frame: Bytes, partials: Floats, outline: Floats) -> None:
     """A frame as the network takes it: (ROWS, PARTIALS) and (OUTLINE,), from -2 to 2."""
     for row in range(ROWS):
@@ -97,7 +97,7 @@ def spread(frame: Bytes, partials: Floats, outline: Floats) -> None:
         outline[band] = frame[_VIEWS * _BINS + band] / 64 - 2
 
 
-@exact_kernel
+@kernel
 def _measure(
     spectra: Spectra,
     peak: float,
@@ -126,7 +126,7 @@ def _measure(
     return peak
 
 
-@exact_kernel
+@kernel
 def _sharpen(plain: Spectra, sloped: Spectra, sharp: NDArray[np.float64]) -> None:
     """Reassignment (Auger and Flandrin, 1995). `sloped` is through the window's derivative."""
     for place in range(len(sharp)):
@@ -142,12 +142,12 @@ def _sharpen(plain: Spectra, sloped: Spectra, sharp: NDArray[np.float64]) -> Non
             sharp[below + 1] += power * (position - below)
 
 
-@exact_kernel
+@kernel
 def _power(value: np.complex64) -> float:
     return np.float64(value.real) ** 2 + np.float64(value.imag) ** 2
 
 
-@exact_kernel
+@kernel
 def _between(sums: NDArray[np.float64], low: float, high: float) -> float:
     """The power between two fractional lines of a spectrum, from its running sums."""
     first, last = int(low + 0.5), int(high + 0.5)
@@ -155,7 +155,7 @@ def _between(sums: NDArray[np.float64], low: float, high: float) -> float:
     return float(sums[last] + (high + 0.5 - last) * (sums[last + 1] - sums[last]) - below)
 
 
-@exact_kernel
+@kernel
 def _byte(power: float) -> int:
     steps = _PEAK + 10 * _STEPS * math.log10(max(power, 1e-12))
     return int(min(max(steps + 0.5, 0), 255))
