@@ -20,10 +20,12 @@ class Function(NamedTuple):
 
 
 def clip(x: float, low: float = 0.0, high: float = 1.0) -> float:
+    """Kept within 0 to 1, or within the bounds."""
     return low if x < low else high if x > high else x
 
 
 def scale(x: float, zero: float, one: float) -> float:
+    """0 at `zero`, 1 at `one`, straight between and flat beyond. Either may be the larger."""
     x = (x - zero) / (one - zero) if one != zero else UNKNOWN
     return 0.0 if x < 0 else 1.0 if x > 1 else x
 
@@ -37,10 +39,12 @@ def spread(x: float, *marks: float) -> float:
 
 
 def _known(x: float, otherwise: float) -> float:
+    """`x`, unless it is unknown."""
     return otherwise if math.isnan(x) else x
 
 
 def _when(condition: float, x: float, otherwise: float = UNKNOWN) -> float:
+    """`x` if the condition is not 0. `otherwise` is unknown if it is left out."""
     return UNKNOWN if math.isnan(condition) else x if condition else otherwise
 
 

@@ -33,6 +33,8 @@ class _Relay(Operator):
 
 
 class RateDeviation(_Relay):
+    """The standard deviation of the samples' slopes."""
+
     _onward: type[Operator] = Deviation
 
     def _step(self, time: float, x: float) -> float:
@@ -44,6 +46,8 @@ class RateDeviation(_Relay):
 
 
 class Acceleration(RateDeviation):
+    """The slope's latest change per second."""
+
     _onward: type[Operator] = Latest
 
     def _step(self, time: float, x: float) -> float:
@@ -53,20 +57,29 @@ class Acceleration(RateDeviation):
 
 
 class MeanAcceleration(Acceleration):
+    """The mean acceleration."""
+
     _onward = Mean
 
 
 class AccelerationDeviation(Acceleration):
+    """The standard deviation of the accelerations."""
+
     _onward = Deviation
 
 
 class Curvature(MeanAcceleration):
+    """The mean size of the accelerations."""
+
     def _step(self, time: float, x: float) -> float:
         return abs(super()._step(time, x))
 
 
 class Peaks(_Relay):
-    """A peak counts when the fall from it comes, so a plateau is one peak."""
+    """How many times the samples turned from rising to falling.
+
+    A peak counts when the fall from it comes, so a plateau is one peak.
+    """
 
     _onward = Sum
 

@@ -31,6 +31,8 @@ class _Decay(Operator):
 
 
 class DecayedMean(_Decay):
+    """The mean, each sample's weight halving with every horizon. Between samples it holds."""
+
     def _combine(self, faded: float, x: float) -> float:
         return faded + x
 
@@ -40,6 +42,8 @@ class DecayedMean(_Decay):
 
 
 class DecayedPeak(_Decay):
+    """Jumps up to a sample's value, halves with every horizon, and is 0 after ten."""
+
     def _combine(self, faded: float, x: float) -> float:
         return max(faded, x)
 
@@ -50,7 +54,10 @@ class DecayedPeak(_Decay):
 
 
 class AutoGain(_Decay):
-    """1 / the root mean square."""
+    """1 / the root mean square, weighted as `decayed_mean` is, and kept from 0.5 to 1.5.
+
+    A sample counts for 3 at most, beside 24 fixed samples of 1.
+    """
 
     def _combine(self, faded: float, x: float) -> float:
         return faded + min(abs(x), _LARGEST_SIZE) ** 2

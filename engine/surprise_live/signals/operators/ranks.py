@@ -12,7 +12,10 @@ _BINS = 16  # Of `entropy`.
 
 
 class Maximum(Window):
-    """Lists the samples that no later one beats. The first inside a window is its maximum."""
+    """The highest sample.
+
+    Lists the samples that no later one beats. The first inside a window is its maximum.
+    """
 
     def __init__(self, horizon: float, capacity: int = WINDOW_SAMPLES) -> None:
         super().__init__(horizon, capacity)
@@ -40,6 +43,8 @@ class Maximum(Window):
 
 
 class Minimum(Maximum):
+    """The lowest sample."""
+
     def sample(self, time: float, x: float) -> None:
         super().sample(time, -x)
 
@@ -48,6 +53,8 @@ class Minimum(Maximum):
 
 
 class Range(Operator):
+    """The highest less the lowest."""
+
     def __init__(self, horizon: float, capacity: int = WINDOW_SAMPLES) -> None:
         super().__init__(horizon, capacity)
         self._highest, self._lowest = Maximum(horizon, capacity), Minimum(horizon, capacity)
@@ -124,12 +131,16 @@ class _Ranked(Window):
 
 
 class Median(_Ranked):
+    """The middle sample, or the mean of the middle two."""
+
     def value(self, time: float) -> float:
         xs = self._ranks[0].since(self._start(time))
         return (xs[(len(xs) - 1) // 2] + xs[len(xs) // 2]) / 2 if xs else UNKNOWN
 
 
 class Entropy(_Ranked):
+    """Bits, 0 to 4, of the samples in 16 equal bins between their extremes."""
+
     def value(self, time: float) -> float:
         xs = self._ranks[0].since(self._start(time))
         if not xs:
@@ -141,7 +152,10 @@ class Entropy(_Ranked):
 
 
 class Crossings(_Ranked):
-    """A step crosses the mean if its lower end is not above it, and its higher end is."""
+    """How many times the samples crossed the window's mean.
+
+    A step crosses the mean if its lower end is not above it, and its higher end is.
+    """
 
     _lists = 2
 
@@ -157,6 +171,8 @@ class Crossings(_Ranked):
 
 
 class CrossingPeriod(Crossings):
+    """Seconds for two crossings of the mean, on average. It needs one."""
+
     def value(self, time: float) -> float:
         crossings = super().value(time)
         if not crossings:

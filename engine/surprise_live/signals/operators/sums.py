@@ -14,25 +14,32 @@ _PARTS = 8  # Into which `symmetry` cuts each half of its window.
 
 
 class Latest(Window):
+    """The last known sample."""
+
     def value(self, time: float) -> float:
         return self._xs[-1] if self._start(time) < len(self._xs) else UNKNOWN
 
 
 class Sum(Window):
+    """The sum; `sum(1, 4)` counts notes."""
+
     def value(self, time: float) -> float:
         count, sums = self._sums(time)
         return sums[0] if count else 0.0
 
 
 class Mean(Window):
+    """The mean."""
+
     def value(self, time: float) -> float:
         count, sums = self._sums(time)
         return sums[0] / count if count else UNKNOWN
 
 
 class HannSum(Window):
-    """A sample's weight falls from 1 to 0 over the horizon, as (1 + cos(angle since it)) / 2.
+    """The sum, each sample fading out along a half Hann window.
 
+    A sample's weight falls from 1 to 0 over the horizon, as (1 + cos(angle since it)) / 2.
     cos(now - then) = cos(now) cos(then) + sin(now) sin(then), so three totals serve any `now`.
     """
 
@@ -49,6 +56,8 @@ class HannSum(Window):
 
 
 class Deviation(Window):
+    """The standard deviation."""
+
     def _terms(self, age: float, x: float) -> Sequence[float]:
         offset = x - self._xs[0]  # Small numbers lose less when their squares are subtracted.
         return offset, offset * offset
@@ -61,6 +70,8 @@ class Deviation(Window):
 
 
 class Stability(Deviation):
+    """The mean's size, over that plus the deviation: 1 for a constant."""
+
     def value(self, time: float) -> float:
         count, sums = self._sums(time)
         if not count:
@@ -70,7 +81,7 @@ class Stability(Deviation):
 
 
 class Smoothness(Deviation):
-    """1 less von Neumann's ratio: the mean squared step, over what chance would give."""
+    """1 less the mean squared step over twice the variance; 0 for noise. It needs three samples."""
 
     def _terms(self, age: float, x: float) -> Sequence[float]:
         return *super()._terms(age, x), (x - self._xs[-2]) ** 2 if len(self._xs) > 1 else 0.0
@@ -85,6 +96,8 @@ class Smoothness(Deviation):
 
 
 class Skewness(Window):
+    """The third standard moment. It needs samples that differ."""
+
     def _terms(self, age: float, x: float) -> Sequence[float]:
         offset = x - self._xs[0]
         return offset, offset**2, offset**3, offset**4
@@ -104,13 +117,15 @@ class Skewness(Window):
 
 
 class Kurtosis(Skewness):
+    """The fourth standard moment, less 3. It needs samples that differ."""
+
     def value(self, time: float) -> float:
         variance, _, fourth = self._moments(time)
         return fourth / variance / variance - 3
 
 
 class Symmetry(Deviation):
-    """The correlation of the window with its own reverse, each cut into a few parts."""
+    """The window's correlation with its reverse, as up to 16 means. It needs four samples."""
 
     def value(self, time: float) -> float:
         start, totals = self._start(time), self._totals
@@ -134,7 +149,10 @@ class Symmetry(Deviation):
 
 
 class Periodicity(Deviation):
-    """1 less the mean squared difference from one cycle earlier, over what chance would give."""
+    """1 if a pattern of 2 to 12 samples repeats exactly, towards 0 if none does. It needs six.
+
+    1 less the mean squared difference from one cycle earlier, over what chance would give.
+    """
 
     def _terms(self, age: float, x: float) -> Sequence[float]:
         xs = self._xs
@@ -156,6 +174,8 @@ class Periodicity(Deviation):
 
 
 class Trend(Window):
+    """The least-squares slope, per second."""
+
     def _terms(self, age: float, x: float) -> Sequence[float]:
         return age, x, age * age, age * x
 
@@ -169,6 +189,8 @@ class Trend(Window):
 
 
 class Rate(Window):
+    """The change from the first sample to the last, per second."""
+
     def value(self, time: float) -> float:
         start, times = self._start(time), self._times
         if start == len(times) or times[-1] - times[start] < INSTANT:
