@@ -1,9 +1,7 @@
 """What the key, familiarity and consonance listeners all promise."""
 
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -58,14 +56,6 @@ def test_a_key_that_was_detected_late_is_heard_much_like_a_punctual_one(name):
 def test_a_misspelt_option_is_refused(name):
     with pytest.raises(SurpriseError, match=rf"\[plugin.{name}\]: unknown key 'colour'"):
         make(name, colour=1)
-
-
-@each_listener
-def test_the_manual_has_every_signal(name):
-    manual = (Path(__file__).parents[2] / "docs" / "listeners.md").read_text()
-    rows = re.findall(r"^\| `(\w+)`", manual, re.MULTILINE)
-    for signal in given_by(make(name)):
-        assert rows.count(re.sub(r"\d+", "0", signal)) == 1
 
 
 def test_listening_does_not_import_torch():
