@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Self
 
 from surprise_live.events import SWITCH_ON, Control, Event, Forget, NoteOff, NoteOn, Tempo, Unplug
-from surprise_live.messages import Message
+from surprise_live.messages import Key, Message
 from surprise_live.plugins import Predictor
 from surprise_live.scoring import Scoring
 from surprise_live.scoring.engine import Engine
@@ -20,7 +20,7 @@ class Ensemble:
 
     A note goes to the first voice whose rule it fits, or else to the unnamed voice. Each method
     returns the messages that follow from it. `at_once` is given each of them earlier, before the
-    next is worked out.
+    next is worked out. `early` is as for a Voice.
     """
 
     def __init__(
@@ -29,10 +29,12 @@ class Ensemble:
         predictor: Predictor,
         *,
         at_once: Callable[[Message], None] | None = None,
+        early: Callable[[Key], None] | None = None,
     ) -> None:
+        self.keys = 0  # How many have been heard going down.
         self.ignored: Counter[str] = Counter()
         self._scoring, self._predictor, self._at_once = scoring, predictor, at_once
-        self._harmony = harmony_model(scoring.harmony)
+        self._early, self._harmony = early, harmony_model(scoring.harmony)
         self._messages: list[Message] = []
         self._reset_held = False
         self.voices = {name: self._new_voice(name) for name in scoring.voice_names()}
@@ -43,11 +45,12 @@ class Ensemble:
         return min([voice.due for voice in self.voices.values()])
 
     def handle(self, event: Event) -> list[Message]:
+        arrival = event.arrival
         for voice in self.voices.values():
-            voice.wait(event.arrival)
-        if isinstance(event, NoteOn) and event.velocity:
+            voice.wait(arrival)
+        if type(event) is NoteOn and event.velocity:
             self._press(event)
-        elif isinstance(event, NoteOn | NoteOff):  # As in MIDI, velocity 0 is a release.
+        elif type(event) is NoteOff or type(event) is NoteOn:  # Velocity 0 is a release.
             for voice in self.voices.values():  # The rules may have changed since it went down.
                 voice.release(event)
         elif isinstance(event, Control):
@@ -125,6 +128,7 @@ class Ensemble:
         elif not scoring.all_notes and voice.is_double(key):
             self.ignored["echo or doubled note"] += 1
         else:
+            self.keys += 1
             voice.press(key)
 
     def _control(self, control: Control) -> None:
@@ -163,7 +167,7 @@ class Ensemble:
         engine = Engine(
             self._predictor, harmony=self._harmony, silence=silence, all_notes=all_notes, voice=name
         )
-        return Voice(engine, self._send)
+        return Voice(engine, self._send, self._early)
 
     def _send(self, message: Message) -> None:
         if self._at_once:

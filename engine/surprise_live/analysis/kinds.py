@@ -25,6 +25,7 @@ class Needs:
 
     melody: bool = False
     harmony: bool = False
+    chords: bool = True  # With harmony.
     tracker: bool = True
     outlook: bool = False  # The melody's timing entropy.
     memories: bool = False  # And each of its model's memories alone.
@@ -105,7 +106,7 @@ NOTES = Kind(
 )
 KEYS = Kind(
     name="keys",
-    needs=Needs(harmony=True),
+    needs=Needs(harmony=True, chords=False),
     records=_keys,
     columns={
         "time": _FLOAT,

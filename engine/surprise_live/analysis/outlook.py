@@ -36,6 +36,9 @@ class Outlook(NamedTuple):
         return columns
 
 
+_UNKNOWN = Outlook()
+
+
 class Outlooks:
     """Takes one as each Expectation is sent: by the time that is read, the model has moved on."""
 
@@ -45,20 +48,17 @@ class Outlooks:
         self._latest = {voice: self._take(voice) for voice in self.ensemble.voices}
         self._priors: dict[str | None, Outlook] = {}
 
-    def read(self, message: Message) -> None:
-        """Give it every message, in order."""
-        if isinstance(message, Expectation):
-            self._latest[message.voice] = self._unread.popleft()
-        elif isinstance(message, Note) and not message.replaces:
-            self._priors[message.voice] = self._latest.get(message.voice, Outlook())
-
-    def before(self, note: Note) -> Outlook:
-        """For the note that was last read."""
-        return self._priors[note.voice]
+    def before_next_note(self) -> Outlook:
+        """Ask once for each Note, in order."""
+        return self._unread.popleft()
 
     def _notice(self, message: Message) -> None:
-        if isinstance(message, Expectation):
-            self._unread.append(self._take(message.voice))
+        if type(message) is Expectation:
+            self._latest[message.voice] = self._take(message.voice)
+        elif type(message) is Note:
+            if not message.replaces:
+                self._priors[message.voice] = self._latest.get(message.voice, _UNKNOWN)
+            self._unread.append(self._priors[message.voice])
 
     def _take(self, voice: str | None) -> Outlook:
         predictor = self.ensemble.voices[voice].engine.predictor

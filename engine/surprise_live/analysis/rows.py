@@ -73,32 +73,25 @@ def note_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[NoteRow
     latest: dict[str | None, NoteRow] = {}
     places: dict[tuple[str | None, int], Place | None] = {}  # For a note that follows its key.
     for message in messages:
-        if isinstance(message, Pulse):  # The sound is about to move on.
-            for waiting in latest.values():
-                if waiting.signals is None and waiting.note.time < message.time - LATEST_NOTE:
-                    waiting.signals = hearing.signals(waiting.note.time, waiting.note.voice)
-            continue
-        assert isinstance(message, Heard)
-        row = latest.get(message.voice)
-        if row and hearing.bank and row.signals is None and comes_after(message, row.note.time):
-            row.signals = hearing.signals(row.note.time, message.voice)
-        if isinstance(message, Key):
+        if hearing.bank:
+            _read_signals(hearing, latest, message)
+        if type(message) is Key:
+            row = latest.get(message.voice)
             if message.velocity:
                 places[message.voice, message.pitch] = hearing.place
             if message.velocity and row and _is_note_of(row.note, message):
                 row.place = hearing.place
             else:
                 held.release(message)  # Or it is struck again, as accompaniment.
-        elif isinstance(message, Expectation):
-            if row:
-                row.after = message
-        elif isinstance(message, Note):
-            if row and not message.replaces:
+        elif type(message) is Note:
+            if (row := latest.get(message.voice)) and not message.replaces:
                 final.append(row)
             row = latest[message.voice] = held.strike(message, NoteRow(message))
             row.place = places.get((message.voice, message.pitch))
-            row.outlook = hearing.outlooks.before(message) if hearing.outlooks else None
-        elif isinstance(message, Reset) and row:
+            row.outlook = hearing.outlooks.before_next_note() if hearing.outlooks else None
+        elif type(message) is Expectation and message.voice in latest:
+            latest[message.voice].after = message
+        elif type(message) is Reset and message.voice in latest:
             final.append(latest.pop(message.voice))
         while final and final[0].duration != _HELD:
             yield final.popleft()
@@ -107,6 +100,19 @@ def note_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[NoteRow
         if row.signals is None:
             row.signals = hearing.signals(row.note.time, row.note.voice)
     yield from (*final, *sorted(latest.values(), key=lambda row: row.note.time))
+
+
+def _read_signals(hearing: Hearing, latest: dict[str | None, NoteRow], coming: Message) -> None:
+    """Of the notes for which it would be too late, once the bank has heard `coming`."""
+    for voice, row in latest.items():
+        if row.signals is not None:
+            continue
+        if isinstance(coming, Heard):
+            is_due = coming.voice == voice and comes_after(coming, row.note.time)
+        else:  # The sound is about to move on.
+            is_due = isinstance(coming, Pulse) and row.note.time < coming.time - LATEST_NOTE
+        if is_due:
+            row.signals = hearing.signals(row.note.time, voice)
 
 
 def key_rows(hearing: Hearing, messages: Iterable[Message]) -> Iterator[KeyRow]:

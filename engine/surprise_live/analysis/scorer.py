@@ -51,7 +51,7 @@ class Scorer:
         # It hears nothing and is never closed, so a listener that saves has nothing to save.
         self.bank = self._widen(SignalBank(self.settings, sends_all=True)) if signals else None
         if signals:
-            needs = dataclasses.replace(needs, melody=True, harmony=True, tracker=True)
+            needs = dataclasses.replace(needs, melody=True, harmony=True, chords=True, tracker=True)
         self.needs = needs
         self._given = predictor if self.needs.melody else _NoMelody()
         scoring = self._needed(self.settings[Scoring])
@@ -61,6 +61,7 @@ class Scorer:
         for voice in self._unplayed.voices.values():
             # On the Engine alone: as a setting, it would also let doubled keys through.
             voice.engine.all_notes |= not self.needs.tracker
+            voice.engine.scores_chords = self.needs.chords
         self.signal_names = list(self.bank.names) if self.bank else []
         self.labels = self.bank.plan.labels if self.bank else []
 

@@ -1,6 +1,6 @@
 """What `analyze` and `score` share: some models, a kind of row, and each piece's records."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,7 +27,7 @@ DEFAULT_RATE = 10.0
 UNASKED = "drums", "echo or doubled note"  # Why keys are ignored, besides a filter that was set.
 _PARTS_NAMED = 4
 
-_Parts = dict[str | None, Counter[str | None]]  # For each voice, its melody notes by part.
+_Parts = Counter[tuple[str | None, str | None]]  # Melody notes, by voice and part.
 
 
 @dataclass
@@ -88,7 +88,7 @@ class Study:
 
     @cached_property
     def columns(self) -> Columns:
-        """Of every record. `signals` holds a dict, and `next` an array."""
+        """What is reported of a record. `signals` holds a dict, and `next` an array."""
         kind, scorer = self.kind, self.scorers[0]
         credits = [(name, np.str_) for name in scorer.credits]
         first = summary.columns(kind) if self.summary else kind.columns
@@ -142,8 +142,8 @@ class Study:
         *,
         warns_of_parts: bool = False,
     ) -> Iterator[Record]:
-        credits, columns = scorer.credits, self.columns
-        parts: _Parts = defaultdict(Counter)
+        credits = scorer.credits
+        parts: _Parts = Counter()
         with scorer.hearing() as hearing:
             records = self.kind.records(hearing, hearing.following(take.placed_events()))
             if self.kind is NOTES:
@@ -152,11 +152,11 @@ class Study:
                 records = summary.summarise(self.kind, records, scorer.labels)
             for record in records:
                 record |= credits
-                if "bar" in columns and record["place"]:
+                if self.places and record.get("place"):
                     record |= record["place"]._asdict()
-                yield {name: record.get(name) for name in columns}
+                yield record
 
-        if not (hearing.keys or (hearing.has_sound and self.rows == FRAMES)):
+        if not (hearing.ensemble.keys or (hearing.has_sound and self.rows == FRAMES)):
             remedy = "check --track and the filters, or pass --keep-drums"
             if hearing.has_sound:
                 remedy = "check --instrument, or take --rows frames --listen sound"
@@ -164,11 +164,11 @@ class Study:
         if tally is not None:
             tally.update({cause: hearing.ensemble.ignored[cause] for cause in UNASKED})
         if tally is not None and self.kind is NOTES:
-            tally.update(keys=hearing.keys, notes=sum(each.total() for each in parts.values()))
+            tally.update(keys=hearing.ensemble.keys, notes=parts.total())
         if hearing.bank and hearing.bank.hears_sound and not hearing.has_sound:
             take.warnings.add("it holds no sound, so the signals of sound say nothing of it")
         if warns_of_parts and (self.places or not scorer.settings[Scoring].all_notes):
-            take.warnings.update(_mixture(each) for each in parts.values() if len(each) > 1)
+            take.warnings.update(_mixtures(parts))
 
     def _check_harmony(self, scorer: Scorer) -> None:
         if self.kind.needs.harmony and not scorer.models.harmony:
@@ -184,11 +184,17 @@ class Study:
 
 def _counted(records: Iterable[Record], parts: _Parts) -> Iterator[Record]:
     for record in records:
-        parts[record["voice"]][record["place"] and record["place"].part] += 1
+        parts[record["voice"], record["place"] and record["place"].part] += 1
         yield record
 
 
-def _mixture(parts: Counter[str | None]) -> str:
-    shares = [f"{notes:,} of part {part}" for part, notes in parts.most_common(_PARTS_NAMED)]
-    listing = ", ".join(shares) + " and others" * (len(parts) > _PARTS_NAMED)
-    return f"the melody mixes parts (notes: {listing}); follow one with --track"
+def _mixtures(parts: _Parts) -> Iterator[str]:
+    for voice in {voice for voice, _ in parts}:
+        shares = [
+            f"{n:,} of part {part}" for (whose, part), n in parts.most_common() if whose == voice
+        ]
+        if len(shares) > 1:
+            listing = ", ".join(shares[:_PARTS_NAMED]) + " and others" * (
+                len(shares) > _PARTS_NAMED
+            )
+            yield f"the melody mixes parts (notes: {listing}); follow one with --track"

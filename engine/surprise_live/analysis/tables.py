@@ -1,9 +1,13 @@
 """Records as CSV, JSON Lines or a BIDS events file."""
 
 import csv
-from collections.abc import Iterable, Iterator
+import io
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any, TextIO
+
+import numpy as np
 
 from surprise_live.analysis.kinds import Record
 from surprise_live.analysis.study import Study
@@ -11,6 +15,7 @@ from surprise_live.errors import printable
 from surprise_live.messages import to_json
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_ROWS_AT_ONCE = 256
 
 
 class JsonLines:
@@ -23,60 +28,75 @@ class JsonLines:
         return
 
     def write(self, file: str, records: Iterable[Record], out: TextIO) -> None:
-        out.writelines(f"{to_json({'file': file, **record}).decode()}\n" for record in records)
+        for record in records:
+            row = {"file": file} | {name: record.get(name) for name in self.columns}
+            out.write(f"{to_json(row).decode()}\n")
 
 
 class Csv:
     """The signals and the distribution are spread over a column each."""
 
+    _DELIMITER, _MISSING = ",", ""
+
     def __init__(self, study: Study) -> None:
-        self.columns, self._signals = study.columns, study.scorers[0].signal_names
-        self._spread = {
+        self.columns = {"file": np.str_, **study.columns}
+        self._signals = study.scorers[0].signal_names
+        self._headings = {
             "signals": list(map(signal_column, self._signals)),
             "next": [f"next_{place}" for place in range(study.kind.distribution)],
         }
 
     def write_header(self, out: TextIO) -> None:
-        _writer(out).writerow(["file", *self._names(self.columns)])
+        names = (each for name in self.columns for each in self._headings.get(name, [name]))
+        out.write(f"{self._DELIMITER.join(names)}\n")
 
     def write(self, file: str, records: Iterable[Record], out: TextIO) -> None:
-        _writer(out).writerows([cell(file), *self._cells(record)] for record in records)
+        records = iter(records)
+        while rows := list(islice(records, _ROWS_AT_ONCE)):
+            columns = [
+                cells
+                for name, kind in self.columns.items()
+                for cells in self._cells(name, kind, self._values(name, file, rows))
+            ]
+            out.write("\n".join(map(self._DELIMITER.join, zip(*columns, strict=True))) + "\n")
 
-    def _names(self, columns: Iterable[str]) -> Iterator[str]:
-        return (each for name in columns for each in self._spread.get(name, [name]))
+    def _values(self, name: str, file: str, rows: Sequence[Record]) -> list[Any]:
+        return [file] * len(rows) if name == "file" else [row.get(name) for row in rows]
 
-    def _cells(self, record: Record) -> Iterator[Any]:
-        for name, value in record.items():
-            if isinstance(value, str):
-                yield cell(value)
-            elif name == "signals":
-                yield from map(value.get, self._signals)
-            elif name == "next":
-                yield from value.tolist()
-            elif name == "pitches":
-                yield " ".join(map(str, value))
-            else:
-                yield value
+    def _cells(self, name: str, kind: type, values: list[Any]) -> Iterable[Iterable[str]]:
+        """One column's, or those of each column that it is spread over."""
+        if name == "signals":
+            return (
+                self._numbers([each.get(signal) for each in values]) for signal in self._signals
+            )
+        if name == "next":
+            return map(self._numbers, np.transpose(values).tolist())
+        if name == "pitches":
+            return [(" ".join(map(str, pitches)) for pitches in values)]
+        if issubclass(kind, np.number):
+            return [self._numbers(values)]
+        cells = {value: _quoted(value, self._DELIMITER) or self._MISSING for value in set(values)}
+        return [map(cells.__getitem__, values)]
+
+    def _numbers(self, values: list[float | None]) -> list[str]:
+        """As JSON writes them, which is ten times as fast as `csv` does."""
+        return to_json(values)[1:-1].decode().replace("null", self._MISSING).split(",")
 
 
 class Bids(Csv):
     """One run's `events.tsv`. A chord has no duration, so it is an impulse."""
 
+    _DELIMITER, _MISSING = "\t", "n/a"
+
     def __init__(self, study: Study) -> None:
         super().__init__(study)
-        self._trial_type = study.rows.removesuffix("s")
-        self._others = [name for name in self.columns if name not in ("time", "duration")]
-
-    def write_header(self, out: TextIO) -> None:
-        names = ["onset", "duration", "trial_type", *self._names(self._others), "file"]
-        _writer(out, "\t").writerow(names)
+        first = {"time": np.float64, "duration": np.float64, "trial_type": np.str_}
+        self.columns = {**first, **study.columns, "file": np.str_}
+        self._headings["time"] = ["onset"]
+        self._defaults = {"duration": 0, "trial_type": study.rows.removesuffix("s")}
 
     def write(self, file: str, records: Iterable[Record], out: TextIO) -> None:
-        writer = _writer(out, "\t")
-        for record in records:
-            first = record.pop("time"), record.pop("duration", 0), self._trial_type
-            cells = (*first, *self._cells(record), cell(file))
-            writer.writerow("n/a" if value in (None, "") else value for value in cells)
+        super().write(file, (self._defaults | record for record in records), out)
 
 
 FORMATS: dict[str, type[Csv | JsonLines]] = {"csv": Csv, "jsonl": JsonLines, "bids": Bids}
@@ -87,12 +107,15 @@ def signal_column(name: str) -> str:
     return f"signal_{name}"
 
 
-@lru_cache(maxsize=1024)
 def cell(text: str) -> str:
     """A name that a spreadsheet will not run as a formula, nor a terminal obey."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def _writer(out: TextIO, delimiter: str = ",") -> Any:
-    return csv.writer(out, delimiter=delimiter, lineterminator="\n")
+@lru_cache(maxsize=1024, typed=True)
+def _quoted(value: object, delimiter: str) -> str:
+    line = io.StringIO()
+    if value not in (None, ""):
+        csv.writer(line, delimiter=delimiter, lineterminator="").writerow([cell(str(value))])
+    return line.getvalue()

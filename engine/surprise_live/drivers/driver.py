@@ -47,6 +47,7 @@ class Driver:
     ) -> None:
         self._host, self._hear, self._system, self._end = host, hear, system, end
         self._command = [sys.executable, "-P", "-m", program, json.dumps(job)]
+        self.before_waiting: Callable[[], None] = lambda: None  # When no report is left unheard.
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()  # Over starting a process and writing to it.
         self._has_looked, self._is_closed = threading.Event(), threading.Event()
@@ -120,7 +121,7 @@ class Driver:
         self._reports += 1
         self._patience = _CHECKS_TO_START
         try:
-            for kind, number, stamp, body in read_reports(process.stdout.read):
+            for kind, number, stamp, body in read_reports(process.stdout.fileno(), self._rest):
                 self._patience = math.inf
                 if kind <= Kind.LOST:
                     self._hear(kind, number, stamp, body)
@@ -137,6 +138,11 @@ class Driver:
             for number in numbers:
                 self._hear(Kind.CLOSED, number, stamp, b"")
         return has_worked
+
+    def _rest(self) -> None:
+        patience, self._patience = self._patience, math.inf
+        self.before_waiting()
+        self._patience = patience
 
     def _note(self, kind: int, number: int, text: str, numbers: set[int]) -> None:
         match kind:

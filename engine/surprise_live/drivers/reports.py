@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import struct
 import sys
@@ -13,6 +14,7 @@ from surprise_live.errors import SurpriseError, reason
 
 _HEADER = struct.Struct("<BIdI")  # The kind, the port's number, the time and the body's length.
 _LONGEST_BODY = 512 - _HEADER.size  # Up to 512 bytes, a write to a pipe is whole or not at all.
+_PIPE_BYTES = 1 << 16
 _RETRY_SECONDS = 0.01
 _SWITCH_SECONDS = 0.00005  # How long the main thread may keep a callback from the GIL.
 
@@ -80,12 +82,19 @@ class Reporter:
         self.tell(Kind.ALIVE)
 
 
-def read_reports(read: Callable[[int], bytes]) -> Iterator[Report]:
-    """Each report from a buffered pipe's `read`, until the pipe closes."""
-    while len(header := read(_HEADER.size)) == _HEADER.size:
-        kind, number, stamp, length = _HEADER.unpack(header)
-        if len(body := read(length)) == length:
-            yield kind, number, stamp, body
+def read_reports(pipe: int, before_waiting: Callable[[], None]) -> Iterator[Report]:
+    """Each report, until the pipe closes."""
+    unread = bytearray()
+    while chunk := os.read(pipe, _PIPE_BYTES):
+        unread += chunk
+        while len(unread) >= _HEADER.size:
+            kind, number, stamp, length = _HEADER.unpack_from(unread)
+            if len(unread) < (end := _HEADER.size + length):
+                break
+            yield kind, number, stamp, bytes(unread[_HEADER.size : end])
+            del unread[:end]
+        if sys.platform == "win32" or not select.select([pipe], [], [], 0)[0]:  # It polls no pipes.
+            before_waiting()
 
 
 def run_driver(serve: Callable[..., None], system: str) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from surprise_live.mailbox import Worker, set_aside
-from surprise_live.messages import Message
+from surprise_live.messages import Key, Message
 from surprise_live.plugins import Output
 
 _CLOSING_SECONDS = 3.0
@@ -22,7 +22,7 @@ class Outlet(Protocol):
     dropped: int
 
     def deliver(self, messages: Sequence[Message]) -> None:
-        """All that followed from one event."""
+        """All that followed from one event, or from several that came together."""
 
     def run(self, step: Step) -> None:
         """Call `step` where the output is called, after the messages so far."""
@@ -36,31 +36,47 @@ class Outlet(Protocol):
 class Hub:
     """Not thread-safe: the Session's lock guards it.
 
-    An event's messages go one by one to `send`, and then all together to `deliver`. Only then are
-    other threads woken, since they would compete for the GIL.
+    An event's messages go one by one to `send`, and then all together to `hold`. Other threads are
+    woken only at `release`, once no more keys are in hand, since they would compete for the GIL.
     """
 
     def __init__(self) -> None:
         self.outlets: list[Outlet] = []
+        self.held: list[Message] = []
         self._immediate: list[_Immediate] = []
+        self._queued: list[Outlet] = []
 
     def connect(self, outlets: Iterable[Outlet]) -> None:
         """In place of those that it had."""
+        self.release()
         immediate = [outlet for outlet in outlets if isinstance(outlet, _Immediate)]
         self._immediate = sorted(immediate, key=lambda outlet: -outlet.urgency)
-        self.outlets = [*self._immediate, *(each for each in outlets if each not in immediate)]
+        self._queued = [each for each in outlets if each not in immediate]
+        self.outlets = [*self._immediate, *self._queued]
 
     def send(self, message: Message) -> None:
         for outlet in self._immediate:
             outlet.send(message)
 
-    def deliver(self, messages: Sequence[Message]) -> None:
+    def send_early(self, key: Key) -> None:
+        for outlet in self._immediate:
+            outlet.send_early(key)
+
+    def hold(self, messages: Sequence[Message]) -> None:
         if messages:
-            for outlet in self.outlets:
+            for outlet in self._immediate:
+                outlet.deliver(messages)
+            self.held += messages
+
+    def release(self) -> None:
+        if self.held:
+            messages, self.held = self.held, []
+            for outlet in self._queued:
                 outlet.deliver(messages)
 
     def publish(self, messages: Sequence[Message], only: Iterable[Outlet] | None = None) -> None:
-        """Both steps, for messages that are all known."""
+        """All three steps, for messages that are all known."""
+        self.release()
         for outlet in self.outlets if only is None else only:
             if isinstance(outlet, _Immediate):
                 for message in messages:
@@ -90,6 +106,10 @@ class _Immediate:
                 self._output.send(message)
             except Exception as error:  # A plugin can raise anything.
                 self._fail(error)
+
+    def send_early(self, key: Key) -> None:
+        if hasattr(self._output, "send_early"):
+            self.run(lambda: self._output.send_early(key))
 
     def deliver(self, messages: Sequence[Message]) -> None:
         self.run(self._output.flush)

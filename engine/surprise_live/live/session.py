@@ -35,6 +35,7 @@ _IDLE_SECONDS = 0.25  # How often a silence is looked for.
 _PULSE_SECONDS = 1.0
 # A source that scores for itself may have more keys of a chord in hand, behind a slow model.
 _BURST_SECONDS = 0.002
+_LONGEST_BURST = 32  # Events. A flood must not keep the other outputs waiting.
 
 Wish = Callable[[Layers], Layers]
 
@@ -73,6 +74,7 @@ class Session:
         self._settled = 0.0  # No event will count as having arrived before this.
         self._alarm = 0.0  # When the Session's thread will next wake by itself.
         self._scored = self._pulsed = 0.0  # By the real clock.
+        self._unrecorded: list[Event] = []  # Answered, and not yet caught up with.
         self._echoes, self._echo_lock = Echoes(), threading.Lock()
         self._meter = Meter()
         self._arrived: Counter[str] = Counter()
@@ -80,7 +82,7 @@ class Session:
         self._latency: float | None = None
         self._signals: dict[str, SignalInfo] = {}
         self._scoring, self.models = settings[Scoring], load_models(settings[Scoring])
-        self._ensemble = Ensemble(self._scoring, self.models.predictor, at_once=self.hub.send)
+        self._ensemble = self._new_ensemble(self._scoring)
         self._inbox: Worker[tuple[Event, float]] = Worker(
             "the model", self.report, lambda item: self._hear(*item), self._keep_time
         )
@@ -95,6 +97,17 @@ class Session:
     def score(self, event: Event) -> None:
         self._obey(event)
         self._play(event)
+
+    def answer(self, event: Event) -> None:
+        self._obey(event)
+        self._hear(event, time.perf_counter())
+
+    def catch_up(self) -> None:
+        with self._lock:
+            self._catch_up()
+        if self._ensemble.due < self._alarm:
+            self._alarm = 0.0
+            self._inbox.wake()
 
     def play(
         self, events: Iterable[Event], name: str = "a file", warnings: Collection[str] = ()
@@ -135,6 +148,7 @@ class Session:
 
     def fork(self, voice: str | None) -> Engine:
         with self._lock:
+            self._catch_up()
             voices = self._ensemble.voices
             return voices.get(voice, voices[None]).engine.fork()
 
@@ -157,6 +171,7 @@ class Session:
     ) -> None:
         """Put `settings` in force between two events. New outlets are greeted; all get `state`."""
         with self._lock:
+            self._catch_up()
             greeted, old_hello = self.hub.outlets, self._hello()
             self._rescore(models)
             self._signals, self._is_open = signals, True
@@ -171,7 +186,7 @@ class Session:
     def settle(self) -> float | None:
         """The time now, if every event that came before has been published."""
         with self._lock:
-            if self._inbox.backlog or self._inbox.is_busy:
+            if self._inbox.backlog or self._inbox.is_busy or self.hub.held:
                 return None
             return max(self.now(), self._settled)
 
@@ -181,9 +196,11 @@ class Session:
         self._inbox.close()
         with self._lock:
             self._send(self._ensemble.finish)
+            self._catch_up()
 
     def close(self) -> None:
         with self._lock:
+            self._catch_up()
             self._is_open = False
             self.hub.connect(())
 
@@ -214,12 +231,10 @@ class Session:
             self.follow_recording(event.settings)
             return
         self._hear(event, time.perf_counter())
-        if self._ensemble.due < self._alarm:
-            self._alarm = 0.0
-            self._inbox.wake()
+        self.catch_up()
 
     def _hear(self, event: Event, handed_over: float) -> None:
-        """Answer, think, prepare: the order of work for an event."""
+        """Only what cannot wait for the rest of a chord. `_catch_up` follows."""
         is_from_input = isinstance(event, NoteOn | Sound) and event.port == SOUND_INPUT_PORT
         if is_from_input and self.player.is_playing_sound:
             return  # It would hear that file again, from the loudspeakers.
@@ -235,10 +250,19 @@ class Session:
             self._send(lambda: self._ensemble.handle(event))
             if isinstance(event, NoteOn):
                 self._latency = time.perf_counter() - handed_over
-            self._send(lambda: self._ensemble.prepare())
-            if self.recorder:
-                self.recorder.post(event)
+            self._unrecorded.append(event)
             self._scored = time.perf_counter()
+            if len(self._unrecorded) >= _LONGEST_BURST:
+                self._catch_up()
+
+    def _catch_up(self) -> None:
+        events, self._unrecorded = self._unrecorded, []
+        if events:
+            self._send(lambda: self._ensemble.prepare())
+        self.hub.release()
+        if self.recorder:
+            for event in events:
+                self.recorder.post(event)
 
     def _hear_sound(self, sound: Sound) -> None:
         self.hear_sound(sound)
@@ -260,6 +284,7 @@ class Session:
                 if real - self._pulsed >= _PULSE_SECONDS:
                     self._pulsed = real
                     self.hub.flash(Pulse(now))
+            self._catch_up()
             seconds = min(
                 max(self.seconds_until(self._ensemble.due), _BURST_SECONDS), _IDLE_SECONDS
             )
@@ -273,7 +298,7 @@ class Session:
         except Exception as error:  # A plugin can raise anything.
             self._fall_back(error)
             messages = work() or []
-        self.hub.deliver(messages)
+        self.hub.hold(messages)
         return messages
 
     def _fall_back(self, error: Exception) -> None:
@@ -283,9 +308,13 @@ class Session:
         harmony = DEFAULT_HARMONY if self.models.harmony else NO_HARMONY
         bundled = replace(self._scoring, model=DEFAULT_MODEL, harmony=harmony)
         self.models = load_models(bundled)
-        self._ensemble = Ensemble(bundled, self.models.predictor, at_once=self.hub.send)
-        self.hub.deliver(held)
+        self._ensemble = self._new_ensemble(bundled)
+        self.hub.hold(held)
         self._greet(self.hub.outlets)
+
+    def _new_ensemble(self, scoring: Scoring) -> Ensemble:
+        hub = self.hub
+        return Ensemble(scoring, self.models.predictor, at_once=hub.send, early=hub.send_early)
 
     def _rescore(self, models: Models) -> None:
         old, self._scoring = self._scoring, self.settings[Scoring]

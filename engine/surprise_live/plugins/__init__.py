@@ -152,6 +152,10 @@ class Output(Protocol):
     def send(self, message: Message) -> None:
         """Take one message. It is shared with other outputs: do not change it."""
 
+    def send_early(self, key: Key) -> None:
+        """For an immediate output: this Key will come to `send` after an Expectation."""
+        return
+
     def flush(self) -> None:
         """No more messages are waiting, so write out whatever is buffered."""
         return
@@ -227,6 +231,12 @@ class Host(Protocol):
 
     def score(self, event: Event) -> None:
         """The same, but do the work on this thread, which saves waking another. It may wait."""
+
+    def answer(self, event: Event) -> None:
+        """The first half of `score`, for a source that may have more events in hand."""
+
+    def catch_up(self) -> None:
+        """The second half, once it has none: wake the other outputs, and prepare for a key."""
 
     def play(
         self, events: Iterable[Event], name: str = "a file", warnings: Collection[str] = ()

@@ -64,7 +64,10 @@ _LEAST_FIT = 0.62  # Of the number of classes.
 
 def classes_of(pitches: Iterable[int]) -> int:
     """The pitches' classes as a set, with C in the lowest bit."""
-    return sum({1 << pitch % 12 for pitch in pitches})
+    classes = 0
+    for pitch in pitches:
+        classes |= 1 << pitch % 12
+    return classes
 
 
 def chord_name(pitches: Iterable[int]) -> str:

@@ -46,6 +46,7 @@ class Engine:
     onset: float  # When it did.
     chord: Chord | None  # The last that is known to be complete.
     is_in_doubt: bool  # Whether the last melody note may well be replaced.
+    scores_chords = True  # False saves time where only keys are wanted. Set it before any key.
     _unheard: Key | None  # Looked up, but not yet given to the harmony model.
     _activity: float  # When a key last went down or up.
     _has_older_key_down: bool  # One from before the latest chord.
@@ -95,7 +96,7 @@ class Engine:
             if not joins:
                 self._score_chord(time)
             key.surprisal, key.entropy = harmony.look_up(pitch, joins)
-            self._unheard, self._is_chord_open = key, True
+            self._unheard, self._is_chord_open = key, self.scores_chords
         self.key, self.onset, self._activity = key, time, time
         if self.all_notes:
             self.is_in_doubt = False

@@ -27,10 +27,18 @@ _Wire = tuple[str, int]  # A port and a channel.
 
 
 class Voice:
-    """`send` is given each message before the next is worked out."""
+    """`send` is given each message before the next is worked out.
 
-    def __init__(self, engine: Engine, send: Callable[[Message], None]) -> None:
-        self.engine, self._send = engine, send
+    A Key follows the Expectation of its Note. `early` is shown it before that is worked out.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        send: Callable[[Message], None],
+        early: Callable[[Key], None] | None = None,
+    ) -> None:
+        self.engine, self._send, self._early = engine, send, early
         self.expectation = engine.expectation  # The last one sent.
         self._time = -math.inf  # Of the last event.
         self._holders: dict[int, set[_Wire]] = {}
@@ -70,7 +78,10 @@ class Voice:
                 note.replaces = self._doubtful.replaces
             self._doubtful, self._doubt_due = note, key.arrival + LONGEST_DOUBT
             if not engine.is_in_doubt:
-                self._end_doubt()
+                self._send_doubtful()
+                if self._early:
+                    self._early(engine.key)
+                self.send_expectation()
         self._send(engine.key)
 
         heard_by = key.time + _LATEST_FOUND * (key.confidence < 1)
@@ -147,9 +158,9 @@ class Voice:
 
     def send_expectation(self) -> None:
         """If it is news."""
-        if self.engine.expectation is not self.expectation:
-            self.expectation = self.engine.expectation
-            self._send(self.expectation)
+        if (expectation := self.engine.expectation) is not self.expectation:
+            self.expectation = expectation
+            self._send(expectation)
 
     def _send_chord(self) -> None:
         if self.engine.chord and self.engine.chord is not self._chord:
@@ -168,7 +179,8 @@ class Voice:
 
     def _advance(self, time: float) -> float:
         """An event that was detected late keeps its time, unless this voice has moved past it."""
-        self._time = max(time, self._time)
+        if time > self._time:
+            self._time = time
         return self._time
 
     def _restart(self, time: float, cause: str) -> None:

@@ -4,7 +4,6 @@ import ast
 import warnings
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from operator import itemgetter
 from typing import NamedTuple
 
 from surprise_live.errors import SurpriseError, suggest
@@ -58,21 +57,28 @@ class _Reader:
         self._text = text
         self._inputs: dict[str, None] = {}
         self._requests: list[Request] = []
+        self._calculations: dict[str, Calculation] = {}
 
     def formula(self, tree: ast.expr, depth: int) -> Formula:
-        evaluate = self._read(tree, depth)
+        # The code is built from checked nodes alone. Of the text, only names reach it, as keys.
+        parameters = ast.arguments([], [ast.arg("values")], None, [], [], None, [])
+        function = ast.Expression(ast.Lambda(parameters, self._read(tree, depth)))
+        code = compile(ast.fix_missing_locations(function), "<formula>", "eval")
+        evaluate = eval(code, {"__builtins__": {}, **self._calculations})
         return Formula(ast.unparse(tree), evaluate, tuple(self._inputs), tuple(self._requests))
 
-    def _read(self, node: ast.expr, depth: int) -> Evaluate:
+    def _read(self, node: ast.expr, depth: int) -> ast.expr:
         if depth > DEEPEST_FORMULA:
             raise SurpriseError(f"over {DEEPEST_FORMULA} steps deep; split it into several signals")
         if (number := _number(node)) is not None:
-            return lambda _: number
+            return ast.Constant(number)
         match node:
             case ast.Name(name):
                 return self._input(name)
-            case ast.UnaryOp(symbol, x) if type(symbol) in SYMBOLS:
-                return self._apply(SYMBOLS[type(symbol)], [x], depth)
+            case ast.UnaryOp(ast.USub() as symbol, x):
+                return ast.UnaryOp(symbol, self._read(x, depth + 1))
+            case ast.BinOp(a, ast.Add() | ast.Sub() | ast.Mult() as symbol, b):
+                return ast.BinOp(self._read(a, depth + 1), symbol, self._read(b, depth + 1))
             case ast.BinOp(a, symbol, b) if type(symbol) in SYMBOLS:
                 return self._apply(SYMBOLS[type(symbol)], [a, b], depth)
             case ast.Compare(a, [symbol], [b]) if type(symbol) in SYMBOLS:
@@ -86,11 +92,11 @@ class _Reader:
             "use numbers, names, + - * / % **, single comparisons and calls such as mean(level, 4)"
         )
 
-    def _input(self, name: str) -> Evaluate:
+    def _input(self, name: str) -> ast.expr:
         self._inputs[name] = None
-        return itemgetter(name)
+        return ast.Subscript(ast.Name("values", ast.Load()), ast.Constant(name), ast.Load())
 
-    def _request(self, operator: str, arguments: list[ast.expr], depth: int) -> Evaluate:
+    def _request(self, operator: str, arguments: list[ast.expr], depth: int) -> ast.expr:
         horizon = _number(arguments[1]) if len(arguments) in (2, 3) else None
         if horizon is None or not SHORTEST_HORIZON <= horizon <= LONGEST_HORIZON:
             raise SurpriseError(
@@ -104,16 +110,11 @@ class _Reader:
         self._requests += [*source.requests, Request(name, operator, horizon, source, clock)]
         return self._input(name)
 
-    def _apply(self, calculate: Calculation, arguments: list[ast.expr], depth: int) -> Evaluate:
+    def _apply(self, calculate: Calculation, arguments: list[ast.expr], depth: int) -> ast.expr:
+        name = f"calculation_{len(self._calculations)}"
+        self._calculations[name] = calculate
         parts = [self._read(argument, depth + 1) for argument in arguments]
-        first, numbers = parts[0], tuple(map(_number, arguments[1:]))
-        # The two commonest shapes skip the list: every formula runs sixty times a second.
-        if None not in numbers:
-            return lambda values: calculate(first(values), *numbers)
-        if len(parts) == 2:
-            second = parts[1]
-            return lambda values: calculate(first(values), second(values))
-        return lambda values: calculate(*[part(values) for part in parts])
+        return ast.Call(ast.Name(name, ast.Load()), parts, [])
 
 
 def _function(name: str, arguments: list[ast.expr]) -> Calculation:

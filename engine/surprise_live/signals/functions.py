@@ -80,14 +80,11 @@ FUNCTIONS = {
     "when": Function(_when, "when(condition, x) or when(condition, x, otherwise)", 2, 3),
 }
 
+# Python's own + - * need no help, since they pass an unknown on and never raise.
 SYMBOLS: dict[type[ast.AST], Calculation] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: _partial(operator.truediv),
+    ast.Div: lambda x, by: x / by if by else UNKNOWN,
     ast.Mod: _partial(operator.mod),
     ast.Pow: _strict(_partial(math.pow)),
-    ast.USub: operator.neg,
     ast.Lt: _strict(operator.lt),
     ast.LtE: _strict(operator.le),
     ast.Gt: _strict(operator.gt),

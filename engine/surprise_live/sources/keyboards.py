@@ -24,6 +24,7 @@ class Keyboards(Source):
         offer = "" if self._wanted else CLIENT
         job = {"direction": "in", "api": settings.midi_api, "wanted": self._wanted, "offer": offer}
         self._driver = Driver(host, self._hear, DRIVER_PROCESS, job, "MIDI")
+        self._driver.before_waiting = host.catch_up
 
     def open(self) -> None:
         self._driver.open()
@@ -41,7 +42,7 @@ class Keyboards(Source):
         if kind == Kind.MESSAGE:
             for event in self._decoders[number].decode(body, host.time_at(stamp)):
                 if not host.is_echo(event):
-                    host.score(event)
+                    host.answer(event)
         elif kind == Kind.OPENED:
             name = body.decode(errors="replace")
             self._decoders[number] = Decoder(name, ignored=host.ignored)

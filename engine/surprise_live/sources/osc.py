@@ -2,6 +2,7 @@
 
 import logging
 import math
+import select
 import socket
 import struct
 import sys
@@ -83,8 +84,10 @@ class OscInput(Source):
         host = self._host
         while not self._closed:
             try:
+                if not select.select([self._socket], [], [], 0)[0]:
+                    host.catch_up()
                 datagram, sender = self._socket.recvfrom(_LARGEST_DATAGRAM)
-            except OSError:
+            except (OSError, ValueError):  # The socket may have just been closed.
                 continue
             time = host.now()
             try:
@@ -105,7 +108,7 @@ class OscInput(Source):
         try:
             match address, arguments:
                 case NOTE_IN.path, _ if key := _key(arguments, time):
-                    host.score(key)
+                    host.answer(key)
                 case RESET_IN.path, [str() as voice, *_]:
                     host.score(Forget(time, voice))
                 case RESET_IN.path, _:

@@ -81,6 +81,7 @@ class Osc(Output):
         for target in self._targets:
             host.announce(f"sending OSC to {target.name}")
         self._confidence: float | None = None  # Sent after the expectation, which is more urgent.
+        self._early_key: Key | None = None
 
     def send(self, message: Message) -> None:
         send = self._send
@@ -103,10 +104,9 @@ class Osc(Output):
                 send(to["/confidence"](self._confidence))
                 self._confidence = None
         elif isinstance(message, Key):
-            if message.surprisal is not None:
-                key = message.pitch, message.velocity, message.surprisal
-                send(_packers(message.voice)["/key"](*key))
-            elif message.voice == DUET_VOICE:
+            if message is not self._early_key:
+                self.send_early(message)
+            if message.voice == DUET_VOICE:
                 send(template(DUET_NOTE.path, DUET_NOTE.types)(message.pitch, message.velocity))
         elif isinstance(message, Chord):
             self._send_chord(message)
@@ -115,6 +115,11 @@ class Osc(Output):
                 send(_signal_packer(message.voice, name)(value))
         elif isinstance(message, Reset):
             send(_packers(message.voice)["/reset"](message.cause == "request"))
+
+    def send_early(self, key: Key) -> None:
+        self._early_key = key
+        if key.surprisal is not None:
+            self._send(_packers(key.voice)["/key"](key.pitch, key.velocity, key.surprisal))
 
     def close(self) -> None:
         for target in self._targets:
