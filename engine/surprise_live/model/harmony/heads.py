@@ -142,16 +142,14 @@ def predict_key(
 @kernel
 def predict_chord(
     weights: ChordWeights,
-    hearings: Records,
     cells: StackState,
+    hearings: Records,
     works: Records,
     sets: Probabilities,
     harmonies: Probabilities,
 ) -> None:
-    """From the LSTM's output to `sets` (SETS,) and `harmonies` (HARMONIES,), both from C.
-
-    `features.describe_next_chord` comes first.
-    """
+    """From the LSTM's output to `sets` (SETS,) and `harmonies` (HARMONIES,), both from C."""
+    features.describe_next_chord(hearings)
     hearing: Record = hearings[0]
     work: Record = works[0]
     readout, logits, anchor = work.readout[:], work.by_degree[:], hearing.anchor

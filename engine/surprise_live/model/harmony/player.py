@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.events import PITCHES
-from surprise_live.jit import specialise
+from surprise_live.jit import kernel, specialise
 from surprise_live.model import kernels
 from surprise_live.model.harmony import features, heads
 from surprise_live.model.harmony.heads import Probabilities
@@ -15,9 +15,9 @@ from surprise_live.model.harmony.layout import HARMONIES
 from surprise_live.model.harmony.loading import BUNDLED
 from surprise_live.model.harmony.sets import SETS
 from surprise_live.model.information import entropy
-from surprise_live.model.kernels import FLOOR
+from surprise_live.model.kernels import FLOOR, Floats, Stack, StackState
 from surprise_live.model.matrix import scratch_for
-from surprise_live.model.records import UsesKernels, copy_records, read_only
+from surprise_live.model.records import Records, UsesKernels, copy_records, read_only
 from surprise_live.model.store import ModelFile
 from surprise_live.plugins.harmony import HarmonyModel
 
@@ -36,21 +36,17 @@ class HarmonyLstm(UsesKernels, HarmonyModel):
         self._specialise()
 
     def _specialise(self) -> None:
-        # Called one by one: a kernel that called them all would take seconds more to compile.
-        hearing, work, cells = self._hearing, self._work, self._cells
-        weights, keys, sets = self._key_weights, np.empty((2, PITCHES)), np.empty(SETS)
-        self._hear = specialise(features.hear, hearing, 60, 0.0, 80, False)
+        hearing, keys, sets = self._hearing, np.empty((2, PITCHES)), np.empty(SETS)
+        state = self._cells, hearing, self._work
+        weights = self._key_weights, self._stack
+        self._key_down = specialise(
+            _key_down, *weights, *state, self._inputs, 60, 0.0, 80, False, keys
+        )
         self._release = specialise(features.release, hearing, 60)
         self._pedal = specialise(features.pedal, hearing, True)
-        self._embed = specialise(heads.embed, weights, hearing, cells.scratch, self._inputs)
-        self._step = specialise(kernels.step, self._stack, cells, self._inputs)
-        self._prepare = specialise(kernels.prepare, self._stack, cells)
-        self._predict_key = specialise(
-            heads.predict_key, weights, hearing, cells.readout, work, keys
-        )
-        self._describe_next_chord = specialise(features.describe_next_chord, hearing)
+        self._prepare = specialise(kernels.prepare, self._stack, self._cells)
         self._predict_chord = specialise(
-            heads.predict_chord, self._chord_weights, hearing, cells, work, sets, sets
+            heads.predict_chord, self._chord_weights, *state, sets, sets
         )
 
     def reset(self) -> None:
@@ -63,22 +59,28 @@ class HarmonyLstm(UsesKernels, HarmonyModel):
         scratch = scratch_for(self._stack.entry, self._stack.recurrent, self._key_weights.profile)
         self._cells = kernels.fresh_state(self._stack)._replace(scratch=scratch)
         self._prepared = True
+        self._blank: Probabilities | None = None  # For the next probabilities.
 
     def fork(self) -> Self:
         twin = copy.copy(self)
         twin._hearing, twin._work = copy_records(self._hearing), np.empty_like(self._work)
-        twin._cells, twin._inputs = self._cells.copy(), self._inputs.copy()
+        twin._cells, twin._inputs, twin._blank = self._cells.copy(), self._inputs.copy(), None
         return twin
 
     def key_down(self, pitch: int, time: float, velocity: int, joins: bool) -> None:
-        self.prepare()
-        weights, hearing, cells = self._key_weights, self._hearing, self._cells
-        keys = np.empty((2, PITCHES))
-        self._hear(hearing, pitch, time, velocity, joins)
-        self._embed(weights, hearing, cells.scratch, self._inputs)
-        self._step(self._stack, cells, self._inputs)
-        self._entropies = self._predict_key(weights, hearing, cells.readout, self._work, keys)
-        self.probabilities, self._next_chord, self._prepared = read_only(keys), None, False
+        if not self._prepared:
+            self.prepare()
+        keys = read_only(np.empty((2, PITCHES))) if self._blank is None else self._blank
+        arrays = (
+            self._key_weights,
+            self._stack,
+            self._cells,
+            self._hearing,
+            self._work,
+            self._inputs,
+        )
+        self._entropies = self._key_down(*arrays, pitch, time, velocity, joins, keys)
+        self.probabilities, self._blank, self._next_chord, self._prepared = keys, None, None, False
 
     def key_up(self, pitch: int, time: float) -> None:
         self._release(self._hearing, pitch)
@@ -89,7 +91,7 @@ class HarmonyLstm(UsesKernels, HarmonyModel):
     def prepare(self) -> None:
         if not self._prepared:
             self._prepare(self._stack, self._cells)
-            self._prepared = True
+            self._prepared, self._blank = True, read_only(np.empty((2, PITCHES)))
 
     def entropy(self, joins: bool) -> float:
         return self._entropies[joins]
@@ -103,11 +105,30 @@ class HarmonyLstm(UsesKernels, HarmonyModel):
     def _expect_chord(self) -> tuple[Probabilities, Probabilities | None]:
         if self._next_chord is None:
             sets, harmonies = np.empty(SETS), np.empty(HARMONIES)
-            weights, hearing, cells = self._chord_weights, self._hearing, self._cells
-            self._describe_next_chord(hearing)
-            self._predict_chord(weights, hearing, cells, self._work, sets, harmonies)
+            state = self._cells, self._hearing, self._work
+            self._predict_chord(self._chord_weights, *state, sets, harmonies)
             self._next_chord = sets, read_only(harmonies)
         return self._next_chord
+
+
+@kernel
+def _key_down(
+    weights: heads.KeyWeights,
+    stack: Stack,
+    cells: StackState,
+    hearings: Records,
+    works: Records,
+    inputs: Floats,
+    pitch: int,
+    time: float,
+    velocity: int,
+    joins: bool,
+    keys: Probabilities,
+) -> tuple[float, float]:
+    features.hear(hearings, pitch, time, velocity, joins)
+    heads.embed(weights, hearings, cells.scratch, inputs)
+    kernels.step(stack, cells, inputs)
+    return heads.predict_key(weights, hearings, cells.readout, works, keys)
 
 
 def _with_floor(counts: NDArray[Any]) -> Probabilities:
