@@ -17,7 +17,7 @@ from surprise_live.training.harmony.batches import UNKNOWN, Excerpts, Reading, e
 from surprise_live.training.harmony.pieces import NOTE, Piece, notes_and_pedal
 from surprise_live.training.harmony.preset import HarmonyPreset
 from surprise_live.training.harmony.progression import progression_of
-from surprise_live.training.harmony.renditions import NO_PEDAL, PEDAL, block_chords, render
+from surprise_live.training.harmony.renditions import NO_PEDAL, PEDAL, render
 from surprise_live.training.loop import Trainer, seeded_task
 from tests.harmony.playing import CADENCE, actions_of, blocks
 from tests.support import line, run, write_midi
@@ -27,6 +27,11 @@ ARPEGGIOS = line([48, 55, 64, 67] * 2 + [45, 52, 60, 64] * 2 + [41, 48, 57, 60] 
 
 def table(notes):
     return np.array([(onset, release, pitch, 80) for pitch, onset, release in notes], NOTE)
+
+
+def reduced(notes, seed):
+    keys = block_chords(table(notes), np.random.default_rng(seed))
+    return [keys["pitch"][keys["start"] == time].tolist() for time in np.unique(keys["start"])]
 
 
 def test_keys_are_paired_with_their_releases_and_the_pedal_with_its():
@@ -49,9 +54,16 @@ def test_the_harmonies_of_arpeggios_are_found_and_can_be_played_as_blocks():
     progression = progression_of(table(ARPEGGIOS))
     assert [HARMONY_NAMES[harmony] for harmony in progression.harmonies] == ["C", "Am", "F"]
     assert progression.starts.tolist() == [0, 2, 4]
-    reduced = block_chords(table(ARPEGGIOS), np.random.default_rng(0))
-    chords = [reduced["pitch"][reduced["start"] == time] for time in np.unique(reduced["start"])]
-    assert [chord_name(chord.tolist()) for chord in chords] == ["C", "Am", "F"]
+    reductions = [reduced(ARPEGGIOS, seed) for seed in range(40)]
+    names = {tuple(map(chord_name, chords)) for chords in reductions}
+    assert ("C", "Am", "F") in names
+    assert any({"Bm7b5", "Bm7"} & set(each) and "E7" in each for each in names)  # A two-five.
+    assert any(len(chords) > 12 for chords in reductions)  # A chord for each change of sound.
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_even_one_chord_can_be_reduced(seed):
+    assert 0 in {pitch % 12 for chord in reduced(blocks(CADENCE[:1]), seed) for pitch in chord}
 
 
 @pytest.mark.parametrize("seed", range(20))

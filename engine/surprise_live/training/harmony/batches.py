@@ -15,9 +15,10 @@ from surprise_live.model.harmony.sets import transpose
 from surprise_live.model.kernels import Floats, copy
 from surprise_live.model.records import Records
 from surprise_live.scoring.chords import CHORD, CHORD_SECONDS, lift, strike
+from surprise_live.training.harmony.block_chords import block_chords
 from surprise_live.training.harmony.pieces import NOTE, Piece
 from surprise_live.training.harmony.progression import progression_of
-from surprise_live.training.harmony.renditions import NO_PEDAL, PEDAL, Actions, block_chords, render
+from surprise_live.training.harmony.renditions import NO_PEDAL, PEDAL, Actions, render
 
 UNKNOWN = -1  # A target that is not there to be learned.
 LONGEST_EXCERPT = 2500  # Keys.
@@ -25,7 +26,7 @@ LONGEST_EXCERPT = 2500  # Keys.
 _LARGEST_COLLECTION = 600_000  # Chords. More than this earns no more of the training.
 _SIZE_POWER = 0.4
 _PLAYED_WEIGHT = 1.5
-_BLOCK_CHORD_SHARE = 0.12
+_BLOCK_CHORD_SHARE = 0.22
 
 # An action, and for a key going down, what follows it.
 _STEP = np.dtype(

@@ -17,7 +17,7 @@ class HarmonyPreset(NetworkPreset):
 
     examples = "pieces"
     recipe = Recipe(
-        width=256, epochs=2, learning_rate=0.006, weight_decay=0.05, dropout=0, lanes=64
+        width=256, epochs=3, learning_rate=0.006, weight_decay=0.05, dropout=0, lanes=64
     )
     adapting = {"learning_rate": 0.0005, "epochs": 4}
 

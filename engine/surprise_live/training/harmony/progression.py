@@ -34,14 +34,21 @@ class Progression(NamedTuple):
     basses: NDArray[np.int64]  # Pitch classes.
 
 
-def progression_of(notes: Notes) -> Progression:
-    """The likeliest run of harmonies, by Viterbi's algorithm over the onsets."""
+def sonorities_of(
+    notes: Notes,
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
+    """Each onset's time, its sounding classes as (onsets, 12) of 0 and 1, and its lowest pitch."""
     is_onset = np.diff(notes["start"], prepend=-np.inf) > CHORD_SECONDS
     onsets, first = notes["start"][is_onset], np.cumsum(is_onset) - 1
     after = np.maximum(np.searchsorted(onsets, notes["end"] - 2 * CHORD_SECONDS), first + 1)
     sounding, lowest = np.zeros((len(onsets), 12)), np.full(len(onsets), 127)
     _sound(notes["pitch"].astype(np.int64), first, after, sounding, lowest)
+    return onsets, sounding, lowest
 
+
+def progression_of(notes: Notes) -> Progression:
+    """The likeliest run of harmonies, by Viterbi's algorithm over the onsets."""
+    onsets, sounding, lowest = sonorities_of(notes)
     seconds = np.diff(onsets, append=onsets[-1] + 0.5).clip(max=1)[:, None]
     bass = np.eye(12)[lowest % 12] * np.where(lowest <= _HIGHEST_BASS, 1, 0.2)[:, None]
     fit = _WEIGHT_OF_A_SECOND * seconds * (sounding @ _TONE_FIT + bass @ _BASS_FIT)

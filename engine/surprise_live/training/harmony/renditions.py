@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surprise_live.model.harmony.memory import KEYS, LOWEST
-from surprise_live.training.harmony.pieces import NOTE, Notes, Spans
-from surprise_live.training.harmony.progression import TONES, progression_of
+from surprise_live.training.harmony.pieces import Notes, Spans
+from surprise_live.training.harmony.progression import progression_of
 
 PEDAL = -1  # In place of a pitch.
 # One thing that a player does. A velocity of 0 lets the key or the pedal up.
@@ -50,32 +50,6 @@ def render(notes: Notes, pedal: Spans, is_played: bool, random: np.random.Genera
         notes = notes if random.random() < 0.5 else _without_unisons(notes)
         return in_order(notes, pedal, rising=manner < 0.38)
     return in_order(*_by_hand(_without_unisons(notes), random))
-
-
-def block_chords(notes: Notes, random: np.random.Generator) -> Notes:
-    """The passage's harmonies, one chord each, as someone might play them from a lead sheet."""
-    progression = progression_of(notes)
-    colour = random.choice([0.3, 0.5, 2.0])  # Other classes join if they sound this much.
-    has = TONES[progression.harmonies] | (progression.classes > colour)
-    chords = np.arange(len(has))
-    is_inverted = has[chords, progression.basses] & (random.random() < 0.6)
-    basses = np.where(is_inverted, progression.basses, progression.harmonies % 12)
-    has[chords, basses] &= random.random() < 0.3  # Whether the right hand doubles the bass.
-
-    floor = random.integers(54, 63)
-    bass_floor = floor - random.choice([12, 12, 19])
-    chord, pitch_class = np.nonzero(has)
-    block = np.zeros(len(chords) + len(chord), NOTE)
-    place = np.r_[chords, chord]
-    block["pitch"] = np.r_[
-        bass_floor + (basses - bass_floor) % 12, floor + (pitch_class - floor) % 12
-    ]
-    if random.random() < 0.7:
-        times = np.arange(len(chords) + 1.0)
-    else:
-        times = np.r_[progression.starts, progression.starts[-1] + 1]
-    block["start"], block["end"], block["velocity"] = times[place], times[place + 1], 80
-    return block[np.argsort(place, kind="stable")]
 
 
 def _without_unisons(notes: Notes) -> Notes:

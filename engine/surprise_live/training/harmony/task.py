@@ -78,7 +78,7 @@ class HarmonyTask(Task):
                 reading.read_into(batch, place)
             hidden, cell = states[:, :, turn]
             losses, carried = self.network(_tensors(batch, self.network), (hidden, cell))
-            states[:, :, turn] = torch.stack(carried).detach()
+            states[:, :, turn] = torch.stack(carried).detach().float()
             total = losses.keys.sum() + losses.sets.sum() + _HARMONY_WEIGHT * losses.harmonies.sum()
             yield total / batch.next_key.size, losses.keys.mean()
 
