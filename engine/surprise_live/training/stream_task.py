@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from surprise_live.model.store import ModelFile
+from surprise_live.training.batches import Batch
 from surprise_live.training.calibration import calibrate
 from surprise_live.training.corpus import Melody, opening_distribution
 from surprise_live.training.evaluation import mean_bits
@@ -47,16 +49,9 @@ class StreamTask(Task):
         state: Recurrent | None = None
         while True:
             batch, fresh = streams.next_batch(device)
-            if state is not None:
-                forget = torch.from_numpy(fresh).to(device)[:, None]
-                state = (
-                    state[0].detach().masked_fill(forget, 0),
-                    state[1].detach().masked_fill(forget, 0),
-                )
-            pitch_logits, gap_logits, state = self.network(batch.features, state)
+            pitch_logits, gap_logits, state = self.network(batch.features, carried_on(state, fresh))
             pitch_loss = cross_entropy(pitch_logits.flatten(0, 1), batch.next_pitch.flatten())
-            gap_loss = -((gap_logits.softmax(-1) * batch.next_gap).sum(-1) + 1e-12).log().mean()
-            yield pitch_loss + _TIMING_WEIGHT * gap_loss, pitch_loss
+            yield with_timing(pitch_loss, gap_logits, batch), pitch_loss
 
     def held_out_bits(self) -> float:
         return mean_bits(self.network, self._validation)
@@ -66,3 +61,16 @@ class StreamTask(Task):
 
     def model_file(self, details: dict[str, Any]) -> ModelFile:
         return self.network.to_model_file(details)
+
+
+def carried_on(state: Recurrent | None, fresh: NDArray[np.bool_]) -> Recurrent | None:
+    """The state for the next window: cut off from the last one, and zero in the fresh lanes."""
+    if state is None:
+        return None
+    forget = torch.from_numpy(fresh).to(state[0].device)[:, None]
+    return state[0].detach().masked_fill(forget, 0), state[1].detach().masked_fill(forget, 0)
+
+
+def with_timing(pitch_loss: Tensor, gap_logits: Tensor, batch: Batch) -> Tensor:
+    gap_loss = -((gap_logits.softmax(-1) * batch.next_gap).sum(-1) + 1e-12).log().mean()
+    return pitch_loss + _TIMING_WEIGHT * gap_loss

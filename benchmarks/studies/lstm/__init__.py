@@ -1,0 +1,1 @@
+"""Makes the bundled melody model, by distillation."""
