@@ -49,12 +49,12 @@ VOICE_OUT = (
     Address("/surprisal", "Of that note", (_SURPRISAL,)),
     Address("/timing", "Of the gap before it; not sent for a first note", (_SURPRISAL,)),
     Address("/replaces", "Sent only if it takes the place of the note before", (_PITCH,)),
+    Address("/key", "Any key going down, by the harmony model", (_PITCH, _VELOCITY, _SURPRISAL)),
     Address("/entropy", "Uncertainty about the next melody note", (_ENTROPY,)),
     Address("/expectation", "Of each pitch being next", (_PROBABILITY,), PITCHES),
     Address("/top", "The likeliest pitches, likeliest first", (_PITCH, _PROBABILITY), TOP),
     Address("/chroma", "Of each pitch class being next, from C", (_PROBABILITY,), 12),
     Address("/confidence", "That the last note was melody", (_PROBABILITY,)),
-    Address("/key", "Any key going down, by the harmony model", (_PITCH, _VELOCITY, _SURPRISAL)),
     Address(
         "/chord",
         "A chord or a lone key, and the entropy before it",

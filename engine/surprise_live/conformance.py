@@ -227,7 +227,10 @@ class _Listening(Session):
         if isinstance(event, NoteOn):
             self.has_key.set()
 
-    score = submit
+    score = answer = submit
+
+    def catch_up(self) -> None:
+        return
 
 
 def _distributions(

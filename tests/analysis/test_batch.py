@@ -134,8 +134,8 @@ def test_ten_times_the_notes_take_no_more_memory_than_their_bytes(tmp_path, summ
             tracemalloc.stop()
         return most
 
-    short = peak(200)
-    assert peak(2000) - short < 50_000
+    short = peak(600)  # Enough to fill the runs of events and of rows.
+    assert peak(6000) - short < 150_000
 
 
 @pytest.fixture

@@ -36,8 +36,8 @@ def test_csv_and_json_lines_agree(printed, table, tune):
     for cells, row in zip(table(*options), rows, strict=True):
         row |= {f"next_{pitch}": value for pitch, value in enumerate(row.pop("next"))}
         row |= {f"signal_{name}": value for name, value in row.pop("signals").items()}
-        known = {name: str(value) for name, value in row.items() if value is not None}
-        assert {name: text for name, text in cells.items() if text} == known
+        known = {name: value for name, value in row.items() if value is not None}
+        assert {name: type(row[name])(text) for name, text in cells.items() if text} == known
 
 
 def test_a_rolled_chord_prints_only_its_top_note(table, tmp_path):

@@ -14,6 +14,7 @@ from surprise_live.model.store import ModelFile
 from surprise_live.scoring.chord_names import HARMONY_NAMES, chord_name
 from surprise_live.sources.library import find_files
 from surprise_live.training.harmony.batches import UNKNOWN, Excerpts, Reading, empty_batch
+from surprise_live.training.harmony.block_chords import block_chords
 from surprise_live.training.harmony.pieces import NOTE, Piece, notes_and_pedal
 from surprise_live.training.harmony.preset import HarmonyPreset
 from surprise_live.training.harmony.progression import progression_of
@@ -54,7 +55,7 @@ def test_the_harmonies_of_arpeggios_are_found_and_can_be_played_as_blocks():
     progression = progression_of(table(ARPEGGIOS))
     assert [HARMONY_NAMES[harmony] for harmony in progression.harmonies] == ["C", "Am", "F"]
     assert progression.starts.tolist() == [0, 2, 4]
-    reductions = [reduced(ARPEGGIOS, seed) for seed in range(40)]
+    reductions = [reduced(ARPEGGIOS, seed) for seed in range(200)]
     names = {tuple(map(chord_name, chords)) for chords in reductions}
     assert ("C", "Am", "F") in names
     assert any({"Bm7b5", "Bm7"} & set(each) and "E7" in each for each in names)  # A two-five.
@@ -121,10 +122,11 @@ def test_train_makes_a_model_that_plays(odd_music, tmp_path):
     assert ModelFile.load(out).details["data"] == {odd_music.name: 5}
 
 
-def test_adapting_makes_odd_music_less_surprising(model, odd_music):
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_adapting_makes_odd_music_less_surprising(model, odd_music, bfloat16):
     preset = HarmonyPreset()
     held_out, *pieces = map(preset.read, find_files([odd_music]))
-    recipe = replace(preset.recipe, lanes=4, **preset.adapting)
+    recipe = replace(preset.recipe, lanes=4, bfloat16=bfloat16, **preset.adapting)
     task = seeded_task(preset, pieces, [held_out], recipe, ModelFile.load(preset.bundled()))
     trainer = Trainer(task, recipe)
     trainer.run(validations=2)

@@ -29,6 +29,7 @@ class Rig:
         self.events, self.said, self.problems = [], [], []
         self.ignored, self.dropped = Counter(), Counter()
         self.score, self.announce = self.events.append, self.said.append
+        self.answer, self.catch_up = self.score, lambda: None
         self.report, self.retract = self.problems.append, lambda problem: None
         self.time_at, self.is_echo = float, lambda event: False
 
@@ -190,7 +191,7 @@ def test_a_failed_driver_is_replaced_and_its_keys_released(rig, tmp_path, fault,
 def test_what_a_stalled_show_loses_is_counted_and_leaves_no_key_down(rig, tmp_path):
     rig.plug(MACOS, piano="Piano")
     free = threading.Event()
-    rig.score = lambda event: free.wait() and rig.events.append(event)
+    rig.answer = lambda event: free.wait() and rig.events.append(event)
     rig.keyboards("piano")
     (tmp_path / "piano.played").write_text("[144, 60, 80]\n" * 100_000 + "flooded\n")
     eventually((tmp_path / "flooded").exists)

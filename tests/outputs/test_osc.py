@@ -40,12 +40,12 @@ def test_what_one_note_sends(start, osc, player):
     opening = osc.next("/surprise/expectation").params
     osc.next("/surprise/chroma")
     player.send_message("/note", [67, 99])
-    messages = [osc.next() for _ in range(6)]
+    messages = [osc.next() for _ in range(7)]
     names = [message.address.removeprefix("/surprise/") for message in messages]
-    assert names == ["note", "surprisal", "entropy", "expectation", "top", "chroma"]
+    assert names == ["note", "surprisal", "key", "entropy", "expectation", "top", "chroma"]
     assert max(message.size for message in messages) < 1472
 
-    note, surprisal, _, expectation, top, chroma = (message.params for message in messages)
+    note, surprisal, _, _, expectation, top, chroma = (message.params for message in messages)
     assert note[:3] == [67, 99, *surprisal]
     assert 2 ** -surprisal[0] == pytest.approx(opening[67], 1e-5)
     assert top[1::2] == sorted(expectation, reverse=True)[:5] == [expectation[p] for p in top[::2]]

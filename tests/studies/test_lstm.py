@@ -1,12 +1,14 @@
 """The distillation that makes the bundled melody model."""
 
+from itertools import count
+
 import numpy as np
 import torch
 
 from benchmarks.studies.lstm.distilling import Distilling, Lesson
 from benchmarks.studies.lstm.material import variant
+from surprise_live.model.lstm import LstmPredictor
 from surprise_live.training.corpus import Melody
-from surprise_live.training.evaluation import mean_bits
 from surprise_live.training.loop import Trainer
 from surprise_live.training.network import Network
 from surprise_live.training.preset import Recipe
@@ -27,13 +29,17 @@ def test_a_variant_keeps_its_scale_and_its_repeats():
 
 def test_a_wholly_taught_network_learns_the_teachers_habit_and_not_the_notes():
     torch.manual_seed(0)
-    teacher, falling, rising = Network(8, 1), melody(range(90, 40, -1)), melody(range(40, 90))
+    teacher, falling = Network(8, 1), melody(range(90, 40, -1))
     with torch.no_grad():
         teacher.readout.weight.zero_()
         teacher.readout.bias.zero_()
         teacher.readout.bias[32] = 12  # A semitone up.
     recipe = Recipe(width=8, layers=1, lanes=2, epochs=120, learning_rate=0.05, dropout=0)
     task = Distilling(teacher, [Lesson([falling], 1, 1.0)] * 2, [falling], recipe)
-    task.held_out_bits = lambda: mean_bits(task.network, [rising])
-    Trainer(task, recipe).run(validations=1)
-    assert mean_bits(task.network, [rising]) < mean_bits(task.network, [falling]) - 3
+    task.held_out_bits = count(0, -1).__next__  # So that the last weights are kept.
+    trainer = Trainer(task, recipe)
+    trainer.run(validations=1)
+    student = LstmPredictor(trainer.model_file())
+    for pitch, time in zip(falling.pitches[:20].tolist(), falling.times.tolist(), strict=False):
+        student.observe(pitch, time, 80)
+    assert student.probabilities[pitch + 1] > 0.8

@@ -117,7 +117,7 @@ def _records(
 def _arrays(records: Sequence[Record], columns: Columns, signals: Sequence[str]) -> Scores:
     scores: Scores = {}
     for name, kind in columns.items():
-        values = [record.get(name) for record in records]
+        values: list[Any] = [record.get(name) for record in records]
         if kind is dict:
             for signal in signals:
                 scores[signal_column(signal)] = np.array([x.get(signal) for x in values], float)

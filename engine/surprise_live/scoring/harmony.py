@@ -122,9 +122,9 @@ def _sum_by_class(sets: NDArray[np.float64], chroma: NDArray[np.float64]) -> Non
 @kernel
 def _rarity(sets: NDArray[np.float64], classes: int) -> float:
     """-log2 of the chance, given its size, of a set that is no likelier than `classes`."""
-    of_its_size = as_unlikely = 0.0
+    likelier = as_unlikely = 0.0
     for other in range(SETS):
         chance = sets[other] * (SIZES[other] == SIZES[classes])
-        of_its_size += chance
+        likelier += chance * (chance > sets[classes])
         as_unlikely += chance * (chance <= sets[classes])
-    return math.log2(of_its_size / as_unlikely)
+    return math.log2(1 + likelier / as_unlikely)

@@ -16,7 +16,7 @@ _Chord = tuple[int, tuple[int, ...]]  # A root, and the semitones above it.
 _QUALITY_NAMES = list(QUALITIES)
 _DOMINANT = QUALITIES["7"]
 # What a lead sheet may put in place of a harmony, and how often.
-_RICHER = {
+_RICHER: dict[str, dict[tuple[int, ...], float]] = {
     "": {QUALITIES["maj7"]: 5, (0, 4, 7, 9): 2.5, _DOMINANT: 1.5, (0, 4, 7): 1},
     "m": {QUALITIES["m7"]: 8, (0, 3, 7, 9): 0.7, (0, 2, 3, 7, 10): 0.3, (0, 3, 7): 1},
     "dim": {QUALITIES["m7b5"]: 1, QUALITIES["dim7"]: 1},
