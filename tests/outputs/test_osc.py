@@ -1,4 +1,5 @@
 import socket
+from types import SimpleNamespace
 
 import pytest
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
@@ -9,7 +10,7 @@ from surprise_live.conformance import check_output
 from surprise_live.live.session import Session
 from surprise_live.live.settings import resolve
 from surprise_plugins.outputs.jsonl import JsonLines
-from surprise_plugins.outputs.osc import Osc, template
+from surprise_plugins.outputs.osc import Osc, Target, template
 from surprise_plugins.outputs.websocket import WebSocket
 from tests.support import OscReceiver, free_port, receive
 
@@ -88,3 +89,24 @@ def test_a_receiver_that_starts_late_gets_the_very_next_note(start, player):
     with OscReceiver(port) as late:
         player.send_message("/note", [60, 80])
         assert late.next().address == "/surprise/note"
+
+
+def test_a_missing_receiver_is_a_problem_only_until_it_returns_or_is_given_up(monkeypatch):
+    session, port, clock = Session(resolve({})), free_port(), SimpleNamespace()
+    monkeypatch.setattr("surprise_plugins.outputs.osc.time", clock)
+    target, problem = Target(port, session), f"nothing is receiving OSC at 127.0.0.1:{port}"
+
+    def is_listed_after(*times):
+        for time in times:
+            clock.perf_counter = lambda time=time: time
+            target.send(template("/a", "i")(1))
+        return any(problem in text for text in session.status().problems)
+
+    assert is_listed_after(0, 1, 2, 3, 60, 120)
+    with OscReceiver(port):
+        assert is_listed_after(121, 121.5, 122)
+        assert not is_listed_after(123)
+    assert is_listed_after(124, 125)
+    target.close()
+    assert not is_listed_after()
+    assert sum(problem in text for text in session.notices.take()) == 2

@@ -2,6 +2,7 @@
 
 import socket
 import struct
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import chain
@@ -20,6 +21,8 @@ from surprise_live.toolkit.outputs import (
     signal_address,
 )
 from surprise_plugins.outputs.settings import OscSettings
+
+_DOUBT_SECONDS = 1.0  # Another machine may refuse only one datagram in this long.
 
 
 @cache
@@ -47,6 +50,8 @@ class Target:
         self.name = "{}:{}".format(*self._address)
         self._host = host
         self._connected = False
+        self._problems: set[str] = set()
+        self._doubts, self._doubt_until = 0, 0.0
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
         self._socket.setblocking(False)
@@ -61,15 +66,34 @@ class Target:
                 self._socket.send(datagram)
             except ConnectionError:
                 # That was the answer to an earlier datagram; this one has not left yet.
-                self._host.report(f"nothing is receiving OSC at {self.name}; still sending")
+                self._report(f"nothing is receiving OSC at {self.name}; still sending")
                 self._socket.send(datagram)
         except OSError as error:
             self._connected = False  # The network may come back by another route.
             self._host.dropped[f"OSC to {self.name}"] += 1
-            self._host.report(f"cannot send OSC to {self.name}: {reason(error)}; still trying")
+            self._report(f"cannot send OSC to {self.name}: {reason(error)}; still trying")
+        if self._problems:
+            self._recover()
 
     def close(self) -> None:
+        self._retract()
         self._socket.close()
+
+    def _report(self, problem: str) -> None:
+        self._host.report(problem)
+        self._problems.add(problem)
+        self._doubts, self._doubt_until = 2, time.perf_counter() + _DOUBT_SECONDS
+
+    def _recover(self) -> None:
+        """Nothing says that a datagram arrived: only the next, by not bringing back a refusal."""
+        if (now := time.perf_counter()) >= self._doubt_until:
+            self._doubts, self._doubt_until = self._doubts - 1, now + _DOUBT_SECONDS
+            if not self._doubts:
+                self._retract()
+
+    def _retract(self) -> None:
+        while self._problems:
+            self._host.retract(self._problems.pop())
 
 
 class Osc(Output):
