@@ -135,15 +135,13 @@ def test_a_clock_that_is_corrected_either_way_loses_no_frame():
     assert bank.read(3.1)["count"] == 344
 
 
-def test_of_two_inputs_at_once_the_later_is_heard_until_it_ends():
-    bank, file = ear_bank(), list(ramp(1, 512, 1, "file"))
-    for block in file:
-        block.samples = -block.samples
-    signs = []
-    for block in sorted([*ramp(3, 512, 0, "microphone"), *file], key=lambda block: block.time):
-        bank.hear_sound(block)
-        signs.append(np.sign(bank.read(block.time + 0.012).get("newest", 1)))
-    assert np.count_nonzero(np.diff(signs)) == 2
+def test_an_input_and_a_file_take_turns_with_no_sound_lost():
+    bank = ear_bank()
+    for turn, (port, sign) in enumerate(2 * [("microphone", 1), ("file", -1)]):
+        for block in ramp(1, 512, turn, port):
+            block.samples = sign * block.samples
+            bank.hear_sound(block)
+        assert np.sign(bank.read(turn + 0.1)["newest"]) == sign
 
 
 @pytest.mark.parametrize(

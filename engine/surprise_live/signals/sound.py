@@ -33,9 +33,8 @@ class SoundFrames:
         self._operators = self._schedule.operators("sound")
 
     def hear(self, sound: Sound) -> None:
+        """One sound at a time: a show does not hear its input while a file plays."""
         stream = self._stream
-        if not stream.accepts(sound):
-            return
         gap = sound.time - stream.end
         if abs(gap) * SOUND_RATE > 1:
             self.catch_up()
@@ -112,21 +111,10 @@ class _Stream:
         self.taken = 0  # Frames.
         self._blocks: list[NDArray[np.float32]] = []
         self._start, self._heard = -math.inf, 0  # A time, and the samples since it.
-        self._port: str | None = None
-        self._displaced: str | None = None
 
     @property
     def end(self) -> float:
         return self._start + self._heard / SOUND_RATE
-
-    def accepts(self, sound: Sound) -> bool:
-        """Of two inputs at once, such as a microphone and a file, the later to start is heard."""
-        if sound.port != self._port:
-            has_stopped = sound.time > self.end + _LONGEST_GAP
-            if sound.port == self._displaced and not has_stopped:
-                return False
-            self._port, self._displaced = sound.port, None if has_stopped else self._port
-        return True
 
     def start_at(self, time: float) -> None:
         self._start, self._heard = time, 0
