@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surprise_live.events import SOUND_RATE, NoteOn, Sound
+from surprise_live.events import SOUND_INPUT_PORT, SOUND_RATE, NoteOn, Sound
 from surprise_live.live.meter import Meter
 from surprise_live.sound.ear import Ear
 from surprise_live.sound.resampling import Resampler
@@ -71,3 +71,12 @@ def test_the_meter_tells_silence_and_clipping_and_then_recovers():
         (-40, "clipping"),
         (-40, "good"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("port", "now", "count"), [(SOUND_INPUT_PORT, 1, 1), (SOUND_INPUT_PORT, 5, 0), ("file", 1, 0)]
+)
+def test_only_an_input_that_is_still_there_has_troubles(port, now, count):
+    meter = Meter()
+    meter.hear(Sound(0, np.ones(441), port, 1), None)
+    assert sum(meter.troubles(now).values()) == count

@@ -59,9 +59,8 @@ def test_it_comes_late_leaves_mid_note_and_returns(jack, start):
         for visit in 1, 2:
             with closing(JackPlayer(jack)) as player:
                 eventually(lambda: show.stderr.count(LISTENING) == visit)  # noqa: B023
-                receive(
-                    client, "status", lambda status: status["inputs"] and not status["problems"]
-                )
+                status = receive(client, "status", lambda status: status["inputs"])
+                assert all("is silent" in problem for problem in status["problems"])
                 player.play(plucked([60, 67])[: 48_000 + 4_800])
             assert [note["pitch"] for note in notes(client, 2)] == [60, 67]
             receive(client, "key", lambda key: (key["pitch"], key["velocity"]) == (67, 0))
@@ -86,6 +85,8 @@ def test_the_level_says_when_it_is_silent_or_clipping(player, start):
         assert receive(client, "level", lambda level: level["state"] == "silent")["peak"] == -120
         player.play(np.clip(10 * plucked([60]), -1, 1), wait=False)
         assert receive(client, "level", lambda level: level["state"] == "clipping")["peak"] == 0
+        receive(client, "status", lambda status: "clipping" in str(status["problems"]))
+        receive(client, "status", lambda status: "clipping" not in str(status["problems"]))
     show.wait_for("(?s)the sound input is silent.*the sound input is clipping")
 
 

@@ -22,6 +22,7 @@ class Meter:
     def __init__(self) -> None:
         self._peak = 0.0
         self._sent = self._sounded = self._clipped = self._end = -math.inf
+        self._level: Level | None = None
 
     def hear(self, sound: Sound, voice: str | None) -> Level | None:
         """A Level for each tenth of a second."""
@@ -36,14 +37,17 @@ class Meter:
         decibels = 20 * math.log10(self._peak) if self._peak else FLOOR_DECIBELS
         self._sent, self._peak = time, 0.0
         decibels = round(max(decibels, FLOOR_DECIBELS), 1)
-        return Level(time, decibels, self._state(time), sound.port == SOUND_INPUT_PORT, voice)
+        is_live = sound.port == SOUND_INPUT_PORT
+        self._level = Level(time, decibels, self._state(time), is_live, voice)
+        return self._level
+
+    def troubles(self, now: float) -> dict[str, bool]:
+        """Whether each thing that a player can put right is wrong at present."""
+        level = self._level
+        state = level and level.is_live and now - level.time < _HOLD_SECONDS and level.state
+        return {advice: state == cause for cause, advice in _ADVICE.items()}
 
     def _state(self, time: float) -> LevelState:
         if time - self._clipped < _HOLD_SECONDS:
             return "clipping"
         return "silent" if time - self._sounded >= _HOLD_SECONDS else "good"
-
-
-def advice(level: Level) -> str | None:
-    """What a player can do about it."""
-    return _ADVICE.get(level.state) if level.is_live else None

@@ -12,7 +12,6 @@ class Notices:
 
     def __init__(self) -> None:
         self._unsaid: deque[str] = deque(maxlen=_REMEMBERED)
-        self._said: set[str] = set()
         self._problems: dict[str, None] = {}
 
     @property
@@ -21,12 +20,6 @@ class Notices:
 
     def announce(self, text: str) -> None:
         self._unsaid.append(text)
-
-    def announce_once(self, text: str) -> None:
-        """For a fault that comes and goes, and so is no lasting problem."""
-        if text not in self._said:
-            self._said.add(text)
-            self.announce(text)
 
     def report(self, problem: str) -> None:
         """Said once, however often it is reported."""

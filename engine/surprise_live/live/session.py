@@ -16,7 +16,7 @@ from surprise_live.errors import SurpriseError, reason
 from surprise_live.events import SOUND_INPUT_PORT, Change, Control, Event, NoteOn, Program, Sound
 from surprise_live.live.clock import Clock
 from surprise_live.live.hub import Hub, Outlet, Step
-from surprise_live.live.meter import Meter, advice
+from surprise_live.live.meter import Meter
 from surprise_live.live.notices import Notices
 from surprise_live.live.player import Playback, Player
 from surprise_live.live.sections import Presets
@@ -205,9 +205,11 @@ class Session:
             self.hub.connect(())
 
     def check(self) -> None:
-        """Report whatever lags. Call it at each look."""
+        """Report whatever lags, and a sound input's level. Call it at each look."""
         for part in self._parts():
             part.check()
+        for problem, is_present in self._meter.troubles(self.now()).items():
+            (self.report if is_present else self.retract)(problem)
 
     def status(self) -> Status:
         # dict() copies in one step, so other threads can go on counting.
@@ -269,8 +271,6 @@ class Session:
         if level := self._meter.hear(sound, self._scoring.voice_of_sound(sound.port)):
             with self._lock:
                 self.hub.flash(level)
-            if text := advice(level):
-                self.notices.announce_once(text)
 
     def _keep_time(self) -> float:
         """Let time pass. Returns the seconds until there may be more to send."""
