@@ -27,6 +27,7 @@ from surprise_live.sources.library import (
     MusicFile,
     is_recording,
     pieces_in,
+    within_limit,
 )
 from surprise_live.sources.note_table import read_csv
 from surprise_live.sources.settings import SoundSettings
@@ -41,6 +42,7 @@ FORMAT = RECORDING_MARK
 Tracks = str | int | Sequence[str | int] | None
 
 _LONGEST_SECONDS = 1e9
+_START_BYTES = 1 << 16  # Enough to tell what a file is, and the whole of most.
 _decode_event = msgspec.json.Decoder(Recorded).decode
 
 
@@ -118,11 +120,7 @@ def open_upload(data: bytes, sound: SoundSettings) -> Take:
     """A client's MIDI or sound. It may not send a recording, which can name a model's file."""
     if is_sound(data):
         return _open_sound(data, data, sound)
-    if len(data) > limits.FILE_BYTES:
-        raise SurpriseError(
-            f"larger than {limits.FILE_BYTES // limits.MEGABYTE} MB; split the file"
-        )
-    return _open_midi(MidiFile(data), (), keep_drums=True)
+    return _open_midi(MidiFile(within_limit(data)), (), keep_drums=True)
 
 
 def take_of(sheet: Sheet, track: Tracks = None) -> Take:
@@ -158,12 +156,18 @@ def _listed(track: Tracks) -> list[str]:
 def _open(
     source: MusicFile, tracks: Sequence[str], keep_drums: bool, sound: SoundSettings | None
 ) -> Take:
-    data = source.start(limits.FILE_BYTES + 1)
+    is_pipe = source.is_pipe
+    data = source.start(limits.FILE_BYTES + 1 if is_pipe else _START_BYTES)
+    if len(data) > limits.FILE_BYTES:
+        raise SurpriseError(
+            f"a pipe may hold {limits.FILE_BYTES // limits.MEGABYTE} MB; name a file"
+        )
     if is_sound(data) or (source.suffix in SOUND_SUFFIXES and not data.startswith(b"MThd")):
         if tracks:
             raise SurpriseError("sound has no tracks; pick a channel with --audio-channel")
-        return _open_sound(_sound_content(source, data), data, sound)
-    if len(data) > limits.FILE_BYTES:
+        file = source.open if source.member else source.path  # Read as it is heard.
+        return _open_sound(data if is_pipe else file, data, sound)
+    if len(data) == _START_BYTES and not is_pipe:
         data = source.read(limits.RECORDING_BYTES if is_recording(data) else limits.FILE_BYTES)
     if is_recording(data):
         if tracks:
@@ -177,19 +181,6 @@ def _open(
     if source.suffix in TABLE_SUFFIXES and not data.startswith(b"MThd"):
         return take_of(read_csv(data), tracks)
     return _open_midi(MidiFile(data), tracks, keep_drums)
-
-
-def _sound_content(source: MusicFile, start: bytes) -> "Content":
-    """A long file is read as it is heard, and a pipe can be read only once."""
-    if source.member:
-        return source.open
-    if source.path.is_file():
-        return source.path
-    if len(start) > limits.FILE_BYTES:
-        raise SurpriseError(
-            f"a pipe may hold {limits.FILE_BYTES // limits.MEGABYTE} MB; name a file"
-        )
-    return start
 
 
 def _open_sound(content: "Content", start: bytes, settings: SoundSettings | None) -> Take:

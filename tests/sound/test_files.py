@@ -1,8 +1,10 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,6 +128,25 @@ def test_a_file_past_the_limit_is_refused_from_its_header(tmp_path, monkeypatch)
     monkeypatch.setattr(limits, "SOUND_HOURS", 0.001)
     with pytest.raises(SurpriseError, match=r"longer than 0\.001 hours; split the file"):
         open_path(save(tmp_path / "long.wav"))
+
+
+def test_opening_a_file_reads_only_its_start(tmp_path):
+    open_path(path := save(tmp_path / "long.wav", np.zeros(2_000_000)))
+    tracemalloc.start()
+    open_path(path)
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert most < path.stat().st_size / 10
+
+
+def test_a_pipe_past_the_limit_is_refused_and_not_read_again_from_its_middle(monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 100)
+    reading, writing = os.pipe()
+    with os.fdopen(reading), os.fdopen(writing, "wb") as pipe:
+        pipe.write(b'{"format":"surprise-live take"}' + bytes(200))
+        pipe.close()
+        with pytest.raises(SurpriseError, match=r"a pipe may hold .* name a file"):
+            open_path(Path(f"/dev/fd/{reading}"))
 
 
 def test_memory_does_not_grow_with_a_files_length(tmp_path):

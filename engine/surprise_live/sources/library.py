@@ -74,11 +74,13 @@ class MusicFile:
     def notation(self) -> str | None:
         return NOTATIONS.get(self.suffix)
 
+    @property
+    def is_pipe(self) -> bool:
+        """Or a device: either way it can be read only once."""
+        return not (self.member or os.path.isfile(self.path))  # noqa: PTH113 - it never raises.
+
     def read(self, limit: int = limits.FILE_BYTES) -> bytes:
-        data = self.start(limit + 1)
-        if len(data) > limit:
-            raise SurpriseError(f"larger than {limit // limits.MEGABYTE} MB; split the file")
-        return data
+        return within_limit(self.start(limit + 1), limit)
 
     def start(self, size: int) -> bytes:
         """The first `size` bytes, or fewer."""
@@ -88,7 +90,12 @@ class MusicFile:
             return self.tune[1][:size]
         try:
             with self.open() as file:
-                return bytes(file.read(size))
+                # In parts, since `read` first sets aside all that it is asked for.
+                parts = []
+                while size and (part := file.read(min(size, limits.MEGABYTE))):
+                    parts.append(part)
+                    size -= len(part)
+                return b"".join(parts)
         except _READ_ERRORS as error:
             raise SurpriseError(f"{reason(error)}; check the path and the file") from error
 
@@ -156,6 +163,12 @@ def pieces_in(file: MusicFile) -> list[MusicFile]:
     return [replace(file, tune=tune) for tune in enumerate(texts, 1)] if texts[1:] else [file]
 
 
+def within_limit(data: bytes, limit: int = limits.FILE_BYTES) -> bytes:
+    if len(data) > limit:
+        raise SurpriseError(f"larger than {limit // limits.MEGABYTE} MB; split the file")
+    return data
+
+
 def is_recording(start: bytes) -> bool:
     return RECORDING_MARK.encode() in start[:64]
 
@@ -170,7 +183,7 @@ def _is_music(file: MusicFile, sound: bool) -> bool:
         return sound
     if file.suffix not in (".jsonl", ".xml", *TABLE_SUFFIXES):
         return file.suffix in SUFFIXES or file.suffix in NOTATIONS
-    if not (file.member or file.path.is_file()):
+    if file.is_pipe:
         return False  # A glance at a pipe could wait for ever.
     try:
         start = file.start(_GLANCE_BYTES)
