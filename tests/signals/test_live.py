@@ -135,6 +135,13 @@ def test_away_from_a_show_a_failing_listener_is_an_error(tmp_path, faulty):
     assert result.stderr.endswith("out of tune; run again without it\n")
 
 
+@pytest.mark.parametrize(("at", "is_past"), [(1, False), (2.5, False), (90, True)])
+def test_explain_says_when_the_file_has_ended(tmp_path, at, is_past):
+    song = write_midi(tmp_path / "song.mid", [(60, 0, 1), (62, 1.5, 2.5)])
+    result = run("explain", "surprisal", song, "--at", at)
+    assert (result.returncode, "song.mid: it ends at 2.5 s" in result.stderr) == (0, is_past)
+
+
 def test_explain_lists_the_names_and_who_uses_a_channel():
     assert re.search(r"jolt .*heuristic(.|\n)*density", run("explain").stdout)
     assert re.search(r"Consumers(.|\n)*resolution +depends on it", run("explain", "entropy").stdout)

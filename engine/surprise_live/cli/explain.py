@@ -1,5 +1,6 @@
 """`explain`: how a signal is made, and why it had the value that it had."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from surprise_live.cli import options
 from surprise_live.cli.console import complain
 from surprise_live.errors import SurpriseError, printable
+from surprise_live.events import Event
 from surprise_live.live.settings import Layers
 from surprise_live.scoring import Scoring
 
@@ -63,7 +65,8 @@ def explain(
     else:
         if take:
             hearing = scorer.start()  # Never closed: a listener would save what it heard again.
-            moment = rebuild(hearing, take.events(), at or 0, of)
+            events = _warning_of_an_early_end(take.events(), at or 0, take.warnings)
+            moment = rebuild(hearing, events, at or 0, of)
             if of not in hearing.ensemble.voices:
                 scorer.settings[Scoring].check_voice(of, "--of")
         lines = explanation.explain(plan, name, scorer.settings.readers(), moment)
@@ -71,3 +74,14 @@ def explain(
         print(printable(line))
     for warning in sorted(take.warnings) if take else ():
         complain(f"{file}: {warning}")
+
+
+def _warning_of_an_early_end(
+    events: Iterable[Event], time: float, warnings: set[str]
+) -> Iterator[Event]:
+    end = 0.0
+    for event in events:
+        end = max(event.arrival, end)
+        yield event
+    if round(end, 3) < time:
+        warnings.add(f"it ends at {round(end, 3):.10g} s, before --at {time:.10g}")
