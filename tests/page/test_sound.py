@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.browser import SCENES, settle
 from surprise_live.messages import Status
+from surprise_live.signals.ready_made import SURE
 from tests.page.shows import (
     SMALL,
     WRONG_NOTE,
@@ -167,3 +168,7 @@ def test_the_scenes_follow_a_tune_where_there_is_one(replay):
 
     assert featured(0.9)[-len(SCALE) + 1 :] == SCALE[1:]
     assert set(featured(0.6)[1:]) == {None}
+
+
+def test_the_page_doubts_the_same_notes_as_the_engine(replay):
+    assert replay([], seconds=0.2).evaluate("import('./voice.js').then(({ SURE }) => SURE)") == SURE

@@ -149,7 +149,7 @@ GAINS = {
     "chord_entropy": ("chord_next_entropy", "_chord_trust"),
 }
 _ADAPTING_SECONDS = 30
-_SURE = "0.65, 0.75"  # A wrong guess at sound looks like a surprise: below 0.7 none can flash.
+SURE = 0.7  # A wrong guess at sound looks like a surprise, so none with less confidence can flash.
 
 _RANGES = {"density": (0.0, 12.0)}  # The others run from 0 to 1.
 UNSENT = {"density"}  # To its users it is a channel.
@@ -168,7 +168,7 @@ def ready_made(marks: Marks | None = None, *, fixed_scales: bool = False) -> dic
     lists = {
         name: ", ".join(map(str, ends)) for name, ends in (marks or calibration().marks).items()
     }
-    lists["sure"] = _SURE
+    lists["sure"] = f"{SURE - 0.05:g}, {SURE + 0.05:g}"
     definitions = _SIGNALS | _MELODY_STEPS | _HARMONY_STEPS
     for name, (step, trust) in GAINS.items():
         clock = ", keys" if step.startswith("key_") else ""  # Or its trust would set the clock.

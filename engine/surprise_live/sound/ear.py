@@ -4,9 +4,8 @@ import numpy as np
 
 from surprise_live.events import SOUND_RATE, Event, Instrument, NoteOff, NoteOn, Sound
 from surprise_live.sound import notes
+from surprise_live.sound.notes.finder import LOUDEST
 from surprise_live.sound.resampling import Resampler, Samples
-
-_LOUDEST = 1e6  # A float file may hold anything, even the values of 16-bit samples.
 
 
 class Ear:
@@ -35,8 +34,8 @@ class Ear:
     def hear(self, block: Samples) -> list[Event]:
         """`block` is (samples, channels), and its channels are mixed."""
         peak = float(np.abs(block).max(initial=0))
-        if not peak <= _LOUDEST:
-            return self.hear(np.where(np.abs(block) <= _LOUDEST, block, np.float32(0)))
+        if not peak <= LOUDEST:
+            return self.hear(np.where(np.abs(block) <= LOUDEST, block, np.float32(0)))
         self._peak = max(self._peak, peak)
         self._heard += len(block)
         return self._events(block.mean(axis=1, dtype=np.float32), is_last=False)

@@ -17,6 +17,7 @@ from surprise_live.midi.port import MidiPort
 from surprise_live.midi.system import NoMidiError
 from surprise_live.plugins.editing import Draft, Editing
 from surprise_live.scoring.chord_names import NO_CHORD
+from surprise_live.signals.ready_made import SURE
 from surprise_live.signals.tables import SignalSettings, SignalTable
 from surprise_live.sources.settings import OscInputSettings, SoundSettings
 from surprise_live.take import open_upload
@@ -27,6 +28,7 @@ __all__ = [
     "DUET_PORT",
     "LOOPBACK",
     "NO_CHORD",
+    "SURE",
     "TOP",
     "VOICE_OUT",
     "Address",

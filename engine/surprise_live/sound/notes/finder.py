@@ -14,7 +14,8 @@ from surprise_live.sound.notes.onsets import LONGEST_WAIT, RULES, Onset, Onsets
 from surprise_live.sound.notes.spectrum import HOP, RATE, SPAN, Analyser
 from surprise_live.sound.notes.tuning import Tuning
 
-_LOUDEST_SAMPLE = 1e6  # Any louder, or not a number, and it is taken as silence.
+# A float file may hold the values of 16-bit samples. Any louder, or not a number, is silence.
+LOUDEST = 1e6
 _SOUNDING = 0.4  # The chance above which a note is still held.
 _QUIET_FRAMES = 5  # After so many, it is over for good.
 _ENDING = 0.02  # Seconds that the network takes to hear an end.
@@ -71,7 +72,7 @@ class NoteFinder:
         while len(samples):
             room = window[SPAN - HOP + self._samples % HOP :]
             part, samples = samples[: len(room)], samples[len(room) :]
-            room[: len(part)] = np.where(np.abs(part) < _LOUDEST_SAMPLE, part, 0)
+            room[: len(part)] = np.where(np.abs(part) <= LOUDEST, part, 0)
             self._samples += len(part)
             if len(part) == len(room):
                 events += self._step()

@@ -21,6 +21,7 @@ from surprise_live.messages import (
 )
 from surprise_live.plugins import Host, Output
 from surprise_live.settings import Settings
+from surprise_live.toolkit.outputs import SURE
 from surprise_plugins.outputs.terminal import lines
 from surprise_plugins.outputs.terminal.screen import Screen
 
@@ -33,7 +34,6 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 # The terminal's own colours, which suit its background. None of them is the only sign of anything.
 _PLAIN, _BOLD, _DIM, _YELLOW, _MAGENTA, _CYAN = "", "1", "2", "33", "35", "36"
 _NOTABLE_BITS, _STARTLING_BITS = 4, 7
-_SURE = 0.7  # Of a note's confidence.
 
 Row = list[tuple[str, str]]  # Pairs of style and text.
 _BLANK: Row = []
@@ -139,7 +139,7 @@ def _history_row(past: Note | Reset, width: int) -> Row:
     text, mark, bits = lines.note_text(past), lines.voice_mark(past.voice), past.surprisal
     cells = max(0, min(width - len(text) - len(mark), _BAR_CELLS))
     style = _CYAN if bits < _NOTABLE_BITS else _YELLOW if bits < _STARTLING_BITS else _MAGENTA
-    if past.confidence < _SURE:
+    if past.confidence < SURE:
         style = _DIM
     bar = _bar(bits / lines.FULL_BAR_BITS, cells)
     return [(_PLAIN, text), (style, bar.ljust(cells) if mark else bar), (_DIM, mark)]

@@ -5,7 +5,7 @@ import { clamp, mix, smoothstep } from "./maths.js";
 import { keyOf, likeliest, PITCHES } from "./music.js";
 
 const MEMORY = 1024; // Entries in each history, however long or fast the show.
-const SURE = 0.7; // The confidence below which the engine flashes nothing.
+export const SURE = 0.7; // The confidence below which the engine flashes nothing.
 
 /** A key, from going down to coming up. */
 class Stroke {
