@@ -1,49 +1,29 @@
 // Surprisal, and the entropy before each note, on one scale of bits under the roll.
 
-import { css, EXPECTATION, faded, HOTTEST_BITS, haloColour, heatColour, MUTED } from "../colour.js";
-import { evenly } from "../surface.js";
+import { css, EXPECTATION, faded, HOTTEST_BITS, haloColour, heatColour } from "../colour.js";
+import { beginLegend, drawScale, rising, runs, WARM } from "./plot.js";
 
 const AQUA = css(EXPECTATION);
 const MOST_NOTES = 200;
 const TOP_BITS = 16;
-const MARGIN = 8;
-
-/** Rules a plot of bits, clips to it, and returns the function that gives a value's height. */
-export function drawScale(surface, { left, playhead }, top, step) {
-  const { pen, width, height } = surface;
-  const y = (bits) => height - MARGIN - (Math.min(bits, top) / top) * (height - 2 * MARGIN);
-  for (let bits = 0; bits <= top; bits += height > 80 ? step : top) {
-    surface.box(left, Math.round(y(bits)), playhead - left, 1, MUTED, 0.13);
-    surface.text(String(bits), left - 9, y(bits), MUTED, { size: 10, align: "right" });
-  }
-  surface.box(playhead, 0, 1, height, MUTED, 0.3);
-  pen.beginPath();
-  pen.rect(left, 0, width, height);
-  pen.clip();
-  return y;
-}
 
 export function drawCurves(surface, show, timeline) {
   const { pen } = surface;
   const { playhead, since, x } = timeline;
   const y = drawScale(surface, timeline, TOP_BITS, 4);
-  const floor = y(0);
+  const [floor, top] = [y(0), y(HOTTEST_BITS)];
 
   const notes = show.recent(show.now - since + 4, MOST_NOTES, show.lead.melody);
-  const rising = (colour, alpha) =>
-    evenly(
-      pen.createLinearGradient(0, floor, 0, y(HOTTEST_BITS)),
-      [0, 0.25, 0.5, 0.75, 1].map((share) => faded(colour(share), alpha(share))),
-    );
-  for (const phrase of phrases(notes)) {
+  // A curve stops at each reset.
+  for (const phrase of runs(notes, ({ position }) => !position)) {
     const points = phrase.map((note) => [x(note.at), y(note.surprisal)]);
     const curve = curveThrough(points);
-    surface.ink(rising(heatColour, () => 1));
+    surface.ink(rising(pen, floor, top, heatColour));
     pen.lineWidth = 2;
     pen.stroke(curve);
     curve.lineTo(points.at(-1)[0], floor);
     curve.lineTo(points[0][0], floor);
-    surface.ink(rising(haloColour, (share) => 0.12 + 0.6 * share));
+    surface.ink(rising(pen, floor, top, (share) => faded(haloColour(share), 0.12 + 0.6 * share)));
     pen.fill(curve);
 
     const entropies = phrase.map((note) => [x(note.at), y(note.entropy)]);
@@ -61,16 +41,6 @@ export function drawCurves(surface, show, timeline) {
   drawLegend(surface, playhead + 12);
 }
 
-/** A curve stops at each reset. */
-function phrases(notes) {
-  const found = [];
-  for (const note of notes) {
-    if (!note.position || !found.length) found.push([]);
-    found.at(-1).push(note);
-  }
-  return found;
-}
-
 /** Level at every point, so that it never overshoots a value. */
 function curveThrough(points) {
   const curve = new Path2D();
@@ -83,13 +53,10 @@ function curveThrough(points) {
 }
 
 function drawLegend(surface, x) {
-  const warm = heatColour(0.55);
-  const hasHeading = surface.height > 64;
-  const y = surface.height / 2 - (hasHeading ? 0 : 8);
-  if (hasHeading) surface.text("BITS", x, y - 18, MUTED, { size: 10, weight: 600 });
-  surface.box(x, y - 1, 18, 2, warm, 1);
-  surface.dot(x + 9, y, 3, warm, 1);
-  surface.text("surprisal", x + 26, y, warm, { size: 12 });
+  const { y } = beginLegend(surface, "BITS", x);
+  surface.box(x, y - 1, 18, 2, WARM, 1);
+  surface.dot(x + 9, y, 3, WARM, 1);
+  surface.text("surprisal", x + 26, y, WARM, { size: 12 });
   for (const dash of [0, 7, 14]) surface.box(x + dash, y + 15, 4, 1.25, AQUA, 1);
   surface.text("entropy", x + 26, y + 16, AQUA, { size: 12 });
 }

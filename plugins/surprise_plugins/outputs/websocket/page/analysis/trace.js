@@ -2,8 +2,7 @@
 // plot of its own.
 
 import { faded, haloColour, heatColour, MUTED } from "../colour.js";
-import { evenly } from "../surface.js";
-import { drawScale } from "./curves.js";
+import { beginLegend, drawScale, rising, runs, WARM } from "./plot.js";
 
 const TOP_BITS = 60;
 const HOTTEST_BITS = 40;
@@ -13,50 +12,34 @@ export function drawTrace(surface, { hearing }, timeline) {
   const { pen } = surface;
   const { playhead, since, x } = timeline;
   const y = drawScale(surface, timeline, TOP_BITS, 20);
+  const [floor, top] = [y(0), y(HOTTEST_BITS)];
   const points = hearing.trace.filter(({ at }) => at > since - GAP_SECONDS);
   const [curve, area, loudness] = [new Path2D(), new Path2D(), new Path2D()];
-  for (const stretch of stretches(points)) {
+  for (const stretch of runs(points, ({ at }, last) => at - last.at > GAP_SECONDS)) {
     const [from, to] = [stretch[0], stretch.at(-1)].map(({ at }) => x(at));
     curve.moveTo(from, y(stretch[0].surprisal));
-    for (const shape of [area, loudness]) shape.moveTo(from, y(0));
+    for (const shape of [area, loudness]) shape.moveTo(from, floor);
     for (const point of stretch) {
       for (const shape of [curve, area]) shape.lineTo(x(point.at), y(point.surprisal));
       loudness.lineTo(x(point.at), y(TOP_BITS * point.loudness));
     }
-    for (const shape of [area, loudness]) shape.lineTo(to, y(0));
+    for (const shape of [area, loudness]) shape.lineTo(to, floor);
   }
-  const rising = (colour) =>
-    evenly(
-      pen.createLinearGradient(0, y(0), 0, y(HOTTEST_BITS)),
-      [0, 0.25, 0.5, 0.75, 1].map(colour),
-    );
   surface.ink(MUTED, 0.17);
   pen.fill(loudness);
-  surface.ink(rising((share) => faded(haloColour(share), 0.12 + 0.5 * share)));
+  surface.ink(rising(pen, floor, top, (share) => faded(haloColour(share), 0.12 + 0.5 * share)));
   pen.fill(area);
-  surface.ink(rising(heatColour));
+  surface.ink(rising(pen, floor, top, heatColour));
   pen.lineWidth = 1.5;
   pen.lineJoin = "round";
   pen.stroke(curve);
   drawLegend(surface, playhead + 12);
 }
 
-function stretches(points) {
-  const found = [];
-  points.forEach((point, index) => {
-    if (!index || point.at - points[index - 1].at > GAP_SECONDS) found.push([]);
-    found.at(-1).push(point);
-  });
-  return found;
-}
-
 function drawLegend(surface, x) {
-  const warm = heatColour(0.55);
-  const hasHeading = surface.height > 64;
-  const y = surface.height / 2 - (hasHeading ? 0 : 8);
-  if (hasHeading) surface.text("SOUND", x, y - 18, MUTED, { size: 10, weight: 600 });
-  surface.box(x, y - 1, 18, 1.5, warm, 1);
-  surface.text(hasHeading ? "surprisal" : "sound", x + 26, y, warm, { size: 12 });
+  const { y, hasHeading } = beginLegend(surface, "SOUND", x);
+  surface.box(x, y - 1, 18, 1.5, WARM, 1);
+  surface.text(hasHeading ? "surprisal" : "sound", x + 26, y, WARM, { size: 12 });
   surface.box(x, y + 12, 18, 8, MUTED, 0.35);
   surface.text("loudness", x + 26, y + 16, MUTED, { size: 12 });
 }
