@@ -91,7 +91,12 @@ export class Show {
   /** Follow one voice by name, or with null whichever is playing. */
   pin(name) {
     this.#pinned = name;
-    if (name !== null) this.lead = this.#voice(name);
+    if (this.#isPinned) this.lead = this.#voice(name);
+  }
+
+  /** A voice that one preset lacks is followed again in the next that has it. */
+  get #isPinned() {
+    return Boolean(this.hello?.voices.includes(this.#pinned));
   }
 
   /** The latest entries of a history, oldest first. */
@@ -216,9 +221,9 @@ export class Show {
     this.hello = hello;
     this.#pulse = now;
     this.status = this.duet = null;
-    const isPinned = hello.voices.includes(this.#pinned);
-    this.pin(isPinned ? this.#pinned : null);
-    if (!isPinned) this.lead = this.#voice(hello.voices[0] ?? null);
+    // A change of settings brings a greeting too, and whoever is playing keeps the lead through it.
+    if (!this.lead.lastNote) this.lead = this.#voice(hello.voices[0] ?? null);
+    this.pin(this.#pinned);
 
     for (const message of hello.state) {
       const at = now - Math.max(0, hello.time - (message.time ?? hello.time));
@@ -247,7 +252,7 @@ export class Show {
 
   #offerLead(voice, at) {
     const rested = at - (this.lead.lastNote?.at ?? -Infinity) > HANDOVER_SECONDS;
-    if (this.#pinned === null && rested) this.lead = voice;
+    if (!this.#isPinned && rested) this.lead = voice;
   }
 
   /** An accent takes a note's place in the scenes, higher for a brighter sound. */
