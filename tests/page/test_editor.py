@@ -131,3 +131,20 @@ def test_a_drag_ends_where_the_hand_left_it(editor, config, osc):
     page.click("#revert")
     assert osc.next("/note").params == [60]
     eventually(lambda: page.get_by_label("Send to, typed").input_value() == "127")
+
+
+def test_readings_do_not_pile_up_in_a_hidden_tab(editor):
+    page = editor()
+    points = page.evaluate("""async () => {
+        const { Scope } = await import("./editor/scope.js");
+        const { Surface } = await import("./surface.js");
+        const scope = new Scope({ resolution: 1 });
+        let [now, points] = [0, 0];
+        performance.now = () => 1000 * now;
+        for (; now < 3600; now++) scope.add(0.5); // A hidden tab has no frames.
+        Surface.prototype.frame = (paint) => paint();
+        CanvasRenderingContext2D.prototype.lineTo = () => points++;
+        scope.draw(now, [0, 1]);
+        return points;
+    }""")
+    assert 0 < points < 30

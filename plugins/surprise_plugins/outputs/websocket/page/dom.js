@@ -2,6 +2,9 @@
 
 const MOST_NOTICES = 12;
 
+/** The page's clock. Unlike its frames, it runs on in a hidden tab. */
+export const seconds = () => performance.now() / 1000;
+
 export const find = (id) => document.getElementById(id);
 
 export function element(tag, className = "", text = "") {

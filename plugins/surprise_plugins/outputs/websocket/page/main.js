@@ -2,7 +2,7 @@
 
 import { AnalysisView } from "./analysis/view.js";
 import { Connection } from "./connection.js";
-import { find, notify, setText } from "./dom.js";
+import { find, notify, seconds, setText } from "./dom.js";
 import { Editor } from "./editor/editor.js";
 import { Hands } from "./hands.js";
 import { showLevel } from "./level.js";
@@ -11,8 +11,6 @@ import { Show } from "./show.js";
 import { Sound } from "./sound.js";
 import { StageView } from "./stage/view.js";
 import { Upload } from "./upload.js";
-
-const seconds = () => performance.now() / 1000;
 
 const options = readOptions(location.search, notify);
 document.documentElement.className = options.transparent ? "transparent" : "";

@@ -19,7 +19,6 @@ export class Panel {
   #readings = { values: {}, sent: {}, wiggled: null };
   #chosen = null; // A mapping's id, or a signal's name.
   #voice = null; // Whose signals are being read.
-  #now = 0;
 
   constructor(requests, options) {
     this.#requests = requests;
@@ -83,7 +82,6 @@ export class Panel {
   }
 
   draw(now) {
-    this.#now = now;
     if (this.#chosen === null) return;
     const { low, high } = this.#tables.signals[this.#signal];
     this.#scope.draw(now, [low, high], this.#mapping);
@@ -187,7 +185,7 @@ export class Panel {
     this.#lists.read(readings);
     const value = ownValue(readings.values, this.#signal);
     const isOwnVoice = readings.voice === this.#wantedVoice();
-    this.#scope.add(this.#now, isOwnVoice ? value : undefined, readings.sent[this.#chosen]);
+    this.#scope.add(isOwnVoice ? value : undefined, readings.sent[this.#chosen]);
     const isWiggling = readings.wiggled !== null && readings.wiggled === this.#chosen;
     find("wiggle").ariaPressed = String(isWiggling);
     if (this.#tables) setText(find("save-state"), state(this.#tables, readings));

@@ -1,6 +1,6 @@
 // The chosen signal over time and, for a mapping, its curve and what it sends.
 
-import { find, setText } from "../dom.js";
+import { find, seconds, setText } from "../dom.js";
 import { clamp, mix } from "../maths.js";
 import { Surface } from "../surface.js";
 import { figure } from "./fields.js";
@@ -28,7 +28,8 @@ export class Scope {
     this.seen = null;
   }
 
-  add(now, value, sent) {
+  add(value, sent) {
+    const now = seconds();
     this.#history.push({ time: now, value, sent });
     while (this.#history[1]?.time < now - SECONDS) this.#history.shift();
     if (Number.isFinite(value)) {
