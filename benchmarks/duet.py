@@ -6,6 +6,7 @@ With `--rehearse`, how well its answers fit the chords instead.
 import os
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from queue import SimpleQueue
@@ -21,7 +22,7 @@ from tests.support import Running
 PAUSE = 0.15
 PULSE = 0.1  # At the top tempo every note is due on this grid, so its error can be read off.
 ENTRY, YIELD, TIME = "end of the pause to the answer", "player's key to the release", "off the grid"
-TARGETS = {ENTRY: 0.020, TIME: 0.002}
+LEFT_HAND = 36, 40, 43  # Held throughout. Struck again, it would give the duet a beat to wait for.
 
 
 class Player:
@@ -33,9 +34,9 @@ class Player:
         self._synth = jack.open_input("in", virtual=True, client_name="Synth").native
         self._synth.set_callback(lambda key, *_: self._heard.put((time.perf_counter(), key[2])))
 
-    def send(self, pitch: int, velocity: int) -> float:
+    def send(self, pitches: Iterable[int], velocity: int) -> float:
         sent = time.perf_counter()
-        self._keys.keys([(pitch, velocity)])
+        self._keys.keys([(pitch, velocity) for pitch in pitches])
         return sent
 
     def hear(self, *, down: bool) -> float:
@@ -57,12 +58,12 @@ def measure(player: Player, answers: int, notes: int) -> Samples:
     """The player cuts into each answer with one key. After the last, the duet plays on alone."""
     samples: Samples = {ENTRY: [], YIELD: []}
     for index, (pitch, _) in zip(range(answers), melody(), strict=False):
-        struck = player.send(pitch, 100)
+        struck = player.send([pitch], 100)
         if index:
             samples[YIELD].append(player.hear(down=False) - struck)
         time.sleep(PULSE)
         player.forget()
-        ended = player.send(pitch, 0) + PAUSE
+        ended = player.send([pitch], 0) + PAUSE
         samples[ENTRY].append(player.hear(down=True) - ended)
         time.sleep(PULSE / 5)
     onsets = np.array([player.hear(down=True) for _ in range(notes)])
@@ -82,9 +83,12 @@ def print_rehearsals() -> None:
 @click.option("--answers", default=40, show_default=True)
 @click.option("--notes", default=200, show_default=True, help="Of the long answer.")
 @click.option("--frames", default=64, show_default=True, help="JACK's period, which adds jitter.")
+@click.option("--one-hand", is_flag=True, help="Leave out the chord.")
 @click.option("--rehearse", "fit", is_flag=True, help="Judge the notes, not their timing.")
 @click.argument("options", nargs=-1)
-def main(answers: int, notes: int, frames: int, fit: bool, options: tuple[str, ...]) -> None:
+def main(
+    answers: int, notes: int, frames: int, one_hand: bool, fit: bool, options: tuple[str, ...]
+) -> None:
     """OPTIONS, such as --style jazz, go to the show."""
     if fit:
         print_rehearsals()
@@ -105,11 +109,10 @@ def main(answers: int, notes: int, frames: int, fit: bool, options: tuple[str, .
         stack.callback(show.interrupt)
         show.wait_for("listening to Keyboard")
         time.sleep(PULSE)
+        player.send(() if one_hand else LEFT_HAND, 60)
+        time.sleep(PULSE)
         samples = measure(player, answers, notes)
     click.echo(f"JACK period {1000 * frames / RATE:.2f} ms\n{table(samples)}")
-    for name, target in TARGETS.items():
-        verdict = "met" if np.percentile(samples[name], 99) <= target else "MISSED"
-        click.echo(f"{name}: {1000 * target:.0f} ms at p99 {verdict}")
 
 
 if __name__ == "__main__":

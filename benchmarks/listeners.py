@@ -1,17 +1,23 @@
-"""What the key, familiarity and consonance listeners cost, and whether they delay the surprisal."""
+"""What the listeners to keys cost with two hands, and whether they delay a show's answers.
 
-import argparse
+python -m benchmarks.listeners [--keys N] [--seconds N] [--passages N]
+"""
+
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from time import perf_counter
 
+import click
 import numpy as np
 
-from benchmarks.paths import DATA
+from benchmarks.performances import PERFORMANCES, passages
+from benchmarks.two_hands import play_over_osc
 from surprise_live import plugins
 from surprise_live.bench import wire
-from surprise_live.bench.timing import Contender, race, table
+from surprise_live.bench.timing import Contender, Samples, race, table
 from surprise_live.ensemble import Ensemble
 from surprise_live.messages import Key
 from surprise_live.model.loading import DEFAULT_MODEL, load_predictor
@@ -20,17 +26,17 @@ from surprise_live.scoring import Scoring
 from surprise_live.sources.library import find_files
 from surprise_live.take import open_take
 
-NAMES = ("key", "familiarity", "consonance")
+NAMES = ("key", "familiarity", "consonance", "style")
 
 
 def performance() -> Iterator[list[Heard]]:
-    """Chopin, with pedal: for each note, the messages that end with its key-down."""
-    sources = find_files([DATA / "test" / "performances.zip"])
+    """Chopin, with pedal: for each key, the messages that end with its going down."""
+    sources = find_files([PERFORMANCES])
     berceuse = next(source for source in sources if "Berceuse" in source.name)
     ensemble, waiting = Ensemble(Scoring(), load_predictor(DEFAULT_MODEL)), []
     for event in open_take(berceuse).events():
         for message in ensemble.handle(event):
-            waiting.append(message)
+            waiting += [message] * isinstance(message, Heard)
             if isinstance(message, Key) and message.velocity:
                 yield waiting
                 waiting = []
@@ -54,28 +60,46 @@ def contender(name: str, listener: Listener, notes: Iterator[list[Heard]]) -> Co
         heard = perf_counter()
         listener.read(messages[-1].time)
         end = perf_counter()
-        return {f"{name}: hear a note, then read": end - start, f"{name}: the read": end - heard}
+        return {f"{name}: hear a key, then read": end - start, f"{name}: the read": end - heard}
 
     return play
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--notes", type=int, default=300, help="for each row; 1,500 at most")
-    count, notes = min(parser.parse_args().notes, 1500), list(performance())
+def time_listeners(keys: int) -> Samples:
+    played = list(performance())
+    with tempfile.TemporaryDirectory() as folder:
+        tables = {"familiarity": {"load": full_memory(Path(folder, "memory.safetensors"))}}
+        listeners = {name: plugins.load("listener", name)(tables.get(name, {})) for name in NAMES}
+    return race([contender(*each, iter(played)) for each in listeners.items()], keys)
+
+
+def time_shows(seconds: float, count: int) -> Samples:
+    """They take turns at each passage, at its own pace."""
+    samples: Samples = defaultdict(list)
     with (
-        tempfile.TemporaryDirectory() as folder,
         wire.show("--quiet") as plain,
         wire.show("--quiet", *(f"--listen={name}" for name in NAMES)) as listening,
     ):
-        tables = {"familiarity": {"load": full_memory(Path(folder, "memory.safetensors"))}}
-        contenders = [
-            contender(name, plugins.load("listener", name)(tables.get(name, {})), iter(notes))
-            for name in NAMES
-        ]
-        contenders.append(wire.over_osc("OSC in to surprisal, no listeners", plain))
-        contenders.append(wire.over_osc("OSC in to surprisal, all three", listening))
-        print(table(race(contenders, count)))
+        for _, passage in islice(passages(seconds), count):
+            for name, show in {"no listeners": plain, "all four": listening}.items():
+                play_over_osc(f"OSC, {name}", show, passage, samples, wire.OSC_KEY)
+    return samples
+
+
+@click.command(help=__doc__)
+@click.option(
+    "--keys",
+    default=250,
+    show_default=True,
+    type=click.IntRange(1, 1400),
+    help="For each listener.",
+)
+@click.option(
+    "--seconds", default=0.6, show_default=True, help="Of each performance, for the shows."
+)
+@click.option("--passages", "count", default=24, show_default=True)
+def main(keys: int, seconds: float, count: int) -> None:
+    click.echo(f"{table(time_listeners(keys))}\n\n{table(time_shows(seconds, count))}")
 
 
 if __name__ == "__main__":

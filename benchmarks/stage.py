@@ -1,38 +1,45 @@
-"""Input to OSC with everything on and the page open in Chromium, beside a bare show.
+"""Two hands through a show with everything on, with and without its page open in Chromium.
 
-python -m benchmarks.stage [--notes N]
+python -m benchmarks.stage [--seconds N] [--passages N] [--view NAME]
+
+Each passage is played at its own pace over OSC, once either way, and timed to its answers there.
 """
 
-import argparse
 import tempfile
+from collections import defaultdict
 from contextlib import ExitStack
+from itertools import islice
 
-from benchmarks.browser import chromium
+import click
+
+from benchmarks.browser import VIEWS, chromium
 from benchmarks.footprint import LISTENERS
+from benchmarks.performances import passages
+from benchmarks.two_hands import play_over_osc
 from surprise_live.bench import wire
-from surprise_live.bench.timing import race, table
+from surprise_live.bench.timing import table
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--notes", type=int, default=1000, help="for each row")
-    notes = parser.parse_args().notes
+@click.command(help=__doc__)
+@click.option("--seconds", default=1.0, show_default=True, help="Of each performance.")
+@click.option("--passages", "count", default=24, show_default=True)
+@click.option("--view", default="analysis", show_default=True, type=click.Choice(list(VIEWS)))
+def main(seconds, count, view):
+    samples, played = defaultdict(list), list(islice(passages(seconds), count))
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         everything = [*LISTENERS, "--record", folder, "--jsonl", f"{folder}/log"]
-        bare = stack.enter_context(wire.show("--quiet", "--signal-rate", "0"))
-        full, watched = (stack.enter_context(wire.show(*everything)) for _ in range(2))
-        client = stack.enter_context(wire.websocket(watched.port))
-        contenders = [
-            wire.over_osc("to OSC, bare", bare),
-            wire.over_osc("to OSC, everything on", full),
-            wire.osc_to_websocket("to a WebSocket client, everything on", watched, client),
-        ]
-        print(f"With no browser:\n\n{table(race(contenders, notes))}\n", flush=True)
+        show = stack.enter_context(wire.show(*everything))
+        for _, passage in played:
+            play_over_osc("no browser", show, passage, samples, wire.OSC_KEY)
 
-        browser = stack.enter_context(chromium())
-        browser.new_page().goto(f"http://127.0.0.1:{full.port}/")
-        print(f"With the page open:\n\n{table(race(contenders, notes))}")
+        page = stack.enter_context(chromium()).new_page()
+        page.goto(f"http://127.0.0.1:{show.port}/{VIEWS[view]}")
+        page.wait_for_selector("#connection[data-state=Live]", state="attached")
+        for _, passage in played:
+            play_over_osc("page open", show, passage, samples, wire.OSC_KEY)
+    keys = sum(len(burst.keys) for _, passage in played for burst in passage)
+    click.echo(f"{keys} keys, each way\n\n{table(samples)}")
 
 
 if __name__ == "__main__":

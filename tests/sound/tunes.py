@@ -49,13 +49,15 @@ class JackPlayer:
         self._client = jack.Client("player", no_start_server=True, servername=server.name)
         self._ports = [self._client.outports.register(f"out_{n}") for n in (1, 2)]
         self._unplayed = np.zeros((0, 2), np.float32)
+        self._again = self._unplayed  # What follows that.
         self._played = threading.Event()
         self._client.set_process_callback(self._process)
         self._client.activate()
 
-    def play(self, samples, *, wait=True):
+    def play(self, samples, *, wait=True, loop=False):
         self._played.clear()
         self._unplayed = np.broadcast_to(samples.reshape(len(samples), -1), (len(samples), 2))
+        self._again = self._unplayed if loop else self._unplayed[:0]
         if wait:
             self._played.wait()
 
@@ -70,4 +72,5 @@ class JackPlayer:
         if len(block):
             self._unplayed = self._unplayed[frames:]
             if not len(self._unplayed):
+                self._unplayed = self._again
                 self._played.set()

@@ -18,7 +18,7 @@ from surprise_live.bench.timing import Contender, melody
 from surprise_live.errors import SurpriseError
 
 JSON_NOTE = b'"type":"note"'
-OSC_NOTE = b"/note\0"
+OSC_NOTE, OSC_KEY = b"/note\0", b"/surprise/key\0"
 _PATIENCE = 10
 _PING = b"\x89\x04"  # No JSON frame holds these bytes.
 _HOLD_SECONDS = 0.002
@@ -68,9 +68,9 @@ def websocket(port: int, receive_buffer: int | None = None) -> socket.socket:
     return client
 
 
-def receive(wire: socket.socket) -> bytes:
+def receive(wire: socket.socket, most: int = 1 << 16) -> bytes:
     """Whatever has come. On a WebSocket it answers any ping, or the server would hang up."""
-    data = wire.recv(1 << 16)
+    data = wire.recv(most)
     if (at := data.find(_PING)) >= 0 and wire.type == socket.SOCK_STREAM:
         wire.sendall(Frame(Opcode.PONG, data[at + 2 : at + 6]).serialize(mask=True))
     return data
