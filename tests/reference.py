@@ -210,7 +210,8 @@ def bounds():
     rows = {
         "A MIDI file": f"{file}, {limits.FILE_NOTES:,} notes, {limits.FILE_TRACKS:,} tracks",
         "A score, unpacked, or a note list": file,
-        "A file of sound": f"{limits.SOUND_HOURS} hours, at {rates}; {file} through a pipe",
+        "A file of sound": f"{limits.SOUND_HOURS} hours, at {rates}",
+        "Any file through a pipe": file,
         "Frames of one file": f"{limits.FILE_FRAMES:,}",
         "A recording": size(limits.RECORDING_BYTES),
         "A zip, unpacked": f"{size(limits.ZIP_BYTES)}, {limits.ZIP_MEMBERS:,} files of music",
