@@ -160,7 +160,7 @@ class Status(Struct, tag="status"):
         float | None, _doc("Seconds from a recent key's arrival to its expectation going out")
     ] = None
     problems: Annotated[
-        list[str], _doc("The latest things that went wrong, less inputs that have returned")
+        list[str], _doc("The latest things that went wrong, less those that have passed")
     ] = []
     playing: Annotated[str | None, _doc("The name of the file that is playing")] = None
     warnings: Annotated[list[str], _doc("What is amiss with that file, or the last one")] = []

@@ -13,6 +13,7 @@ from surprise_live.events import NoteOff, NoteOn
 from surprise_live.model.store import ModelFile
 from surprise_live.sound.notes import RATE, NoteFinder, finder, tuning
 from surprise_live.sound.notes.network import FITTED
+from surprise_live.sound.notes.onsets import Onset
 from surprise_live.sound.notes.tuning import Tuning
 
 TUNE = [60, 62, 64, 64, 67, 65, 72, 59]
@@ -247,3 +248,12 @@ def test_the_weights_say_how_they_were_made():
 @pytest.mark.parametrize("module", [finder, tuning])
 def test_the_examples_in_docstrings_hold(module):
     assert doctest.testmod(module) == (0, pytest.approx(3, abs=1))
+
+
+def test_keys_that_are_called_in_one_frame_are_all_left_down(monkeypatch):
+    listener = NoteFinder("keys")
+    listener.hear(np.zeros(RATE, np.float32))
+    calls = iter([[Onset(0.95, 20, 48.0, 1.0), Onset(0.99, 36, 64.0, 1.0)]])
+    monkeypatch.setattr(listener._onsets, "call", lambda *_: next(calls, []))
+    events = listener.hear(np.zeros(finder.HOP, np.float32))
+    assert [(type(event), event.pitch) for event in events] == [(NoteOn, 48), (NoteOn, 64)]

@@ -113,7 +113,8 @@ class NoteFinder:
                 if self._onsets.rule.is_line or other == pitch:
                     held.end = min(held.end, time)
             events += self._release(time)
-            self._held[pitch] = _Held(onset.row, time + _ENDING)
+            # It has had no frame in which to sound, so one called with it must not outdate it.
+            self._held[pitch] = _Held(onset.row, max(time, max(onsets).time) + _ENDING)
             self._latest = time
             events.append(
                 NoteOn(
