@@ -28,7 +28,7 @@ def refit(rounds: int, seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=["fit", "validate", "test"])
-    parser.add_argument("--rounds", type=int, default=40, help=f"of {ROUND_KEYS:,} keys each")
+    parser.add_argument("--rounds", type=int, default=300, help=f"of {ROUND_KEYS:,} keys each")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if options.task == "fit":
