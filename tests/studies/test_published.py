@@ -4,10 +4,12 @@ from functools import cache
 
 import pytest
 
+from benchmarks.studies.harmony import measures as harmony
 from benchmarks.studies.style import material
 from benchmarks.studies.style.__main__ import verdict
 from benchmarks.studies.thesis import calibration, measures, timing
 from benchmarks.studies.thesis.models import Ours
+from surprise_live.model.harmony.loading import load_harmony
 from surprise_live.sources.library import find_files
 from surprise_live.training.corpus import read_melody, read_usable
 from surprise_plugins.listeners.style import StyleFinder
@@ -43,3 +45,10 @@ def test_the_style_of_pieces_left_out(data, corpus, row):
     _, judged = material.by_piece({corpus: melodies})
     right = [verdict(StyleFinder(), melody) == material.style_of(corpus) for melody in judged]
     assert sum(right) / len(right) == pytest.approx(published("style", row)[-1], abs=0.015)
+
+
+def test_chord_surprise(data):
+    rows = list(harmony.chord_surprise({"ours": load_harmony("harmony")}))
+    for row, name in zip(rows[1:], ["`surprisal`", "`rarity`"], strict=True):
+        found = [float(row[measure].split()[0]) for measure in ("r", "rho")]
+        assert found == pytest.approx(published("harmony", name, nth=-1), abs=0.003)
