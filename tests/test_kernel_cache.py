@@ -28,3 +28,19 @@ def test_a_cached_kernel_follows_a_change_to_one_in_another_file(tmp_path):
         command = [sys.executable, "-c", "import surprise_trial.outer"]
         printed.append(subprocess.check_output(command, cwd=tmp_path, text=True).split())
     assert printed == [["1", "0"], ["1", "1"], ["22", "0"]]
+
+
+def test_compiling_is_logged_and_loading_is_not(tmp_path):
+    (package := tmp_path / "surprise_trial").mkdir()
+    (package / "outer.py").write_text(OUTER)
+    (package / "inner.py").write_text(INNER.format(1))
+    script = "import logging; logging.basicConfig(level='INFO'); import surprise_trial.outer"
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", script], cwd=tmp_path, text=True, stderr=subprocess.STDOUT
+        )
+        for _ in range(2)
+    )
+    assert "compiling for this computer" in first
+    assert ":  outer" in first
+    assert second == "1 1\n"

@@ -29,21 +29,26 @@ _OPTIONS = {
 _OWN_IMPORT = re.compile(r"^from (surprise_[\w.]+) import (\([^)]*\)|[\w, ]*)", re.MULTILINE)
 
 
-class _FirstCompilation(event.Listener):  # type: ignore[misc]
+class _Progress(event.Listener):  # type: ignore[misc]
     """numba tells it of real compiling only, and not of loading from the cache."""
 
-    has_begun = False
+    def __init__(self) -> None:
+        self._modules: set[str] = set()
 
-    def on_start(self, _event: object) -> None:
-        if not self.has_begun:
-            self.has_begun = True
-            logging.getLogger(__name__).info("compiling for this computer; later starts are quick")
+    def on_start(self, started: Any) -> None:
+        dispatcher, log = started.data["dispatcher"], logging.getLogger(__name__)
+        module = dispatcher.py_func.__module__
+        if isinstance(dispatcher, _Kernel) and module not in self._modules:
+            if not self._modules:
+                log.info("compiling for this computer; later starts are quick")
+            self._modules.add(module)
+            log.info("  %s", module.partition(".")[2])
 
-    def on_end(self, _event: object) -> None:
+    def on_end(self, _ended: Any) -> None:
         return
 
 
-event.register("numba:compile", _FirstCompilation())
+event.register("numba:compile", _Progress())
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]

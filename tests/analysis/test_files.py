@@ -198,7 +198,7 @@ def test_tracks_add_up(table, band):
 def test_a_melody_that_mixes_parts_and_the_notes_left_out_are_reported(analyzed, band, tune):
     mixture, accompaniment = analyzed(band).stderr.splitlines()
     assert "1 of part 1, 1 of part 2); follow one with --track" in mixture
-    assert "left out 1 of 3 notes as accompaniment" in accompaniment
+    assert "left out 1 of 3 keys as accompaniment" in accompaniment
     for quiet in ([band, "--track", "1"], [band, "--all-notes"], [band, "--rows=keys"], [tune]):
         assert analyzed(*quiet).stderr == ""
 

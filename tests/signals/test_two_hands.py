@@ -73,7 +73,8 @@ def test_a_foreign_chord_under_the_expected_top_note_flashes_as_a_chord(foreign)
 def test_the_expected_chord_is_no_surprise_an_octave_up_or_with_ten_fingers(voicing):
     values = ending_on(voicing)
     assert max(values["jolt"], values["chord_jolt"]) < 0.1
-    assert values["level"] < 0.4
+    _, once_all_are_down = readings(hymn(voicing))[-1]
+    assert once_all_are_down["level"] < 0.2
 
 
 @pytest.mark.parametrize("early", [0, 0.02, 0.04, 0.25])

@@ -128,7 +128,7 @@ def _account_for(tally: Counter[str]) -> None:
         complain(f"ignored {tally[cause]:,}: {cause}")
     if accompaniment := tally["keys"] - tally["notes"]:
         complain(
-            f"left out {accompaniment:,} of {tally['keys']:,} notes as accompaniment; "
+            f"left out {accompaniment:,} of {tally['keys']:,} keys as accompaniment; "
             "--rows keys or --all-notes scores them all"
         )
 

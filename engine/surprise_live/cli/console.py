@@ -21,7 +21,7 @@ def complain(text: str) -> None:
 
 
 def say_when_compiling() -> None:
-    """On a terminal, explain the first start's wait. The kernels log it, once."""
+    """On a terminal, explain the first start's wait. The kernels log their progress."""
     if sys.stderr.isatty():
         logger = logging.getLogger("surprise_live")
         logger.addHandler(logging.StreamHandler())
