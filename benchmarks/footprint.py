@@ -1,6 +1,6 @@
 """Start-up time, memory, idle CPU, and the throughput of `analyze` and `train`. Linux only.
 
-python -m benchmarks.footprint
+python -m benchmarks.footprint [starting] [resting] [analysing] [training]
 """
 
 import os
@@ -78,15 +78,13 @@ def analysing():
     jobs = {
         "6,160 short songs, one core": [essen, "--jobs", 1],
         "6,160 short songs, two cores": [essen, "--jobs", 2],
-        "every note of 221 piano performances, one core": [
-            *(DATA / "study" / "classical-piano.zip", "--all-notes", "--jobs", 1)
-        ],
         "772 songs with four listeners, one core": [
             *(DATA / "test" / "folk.zip", *LISTENERS, "--jobs", 1)
         ],
     }
     performances = DATA / "test" / "performances.zip"
     jobs["every key of 24 performances, one core"] = [performances, "--rows", "keys", "--jobs", 1]
+    jobs["their chords, one core"] = [performances, "--rows", "chords", "--jobs", 1]
     with tempfile.TemporaryDirectory() as folder:
         for notes in (30_000, 300_000):
             pitches = [55 + index * index % 31 for index in range(notes)]
@@ -95,7 +93,10 @@ def analysing():
             ]
         for name, arguments in jobs.items():
             seconds, lines = seconds_to_run("analyze", *arguments)
-            yield f"`analyze`, {name}", f"{(lines - 1) / seconds:,.0f} notes a second"
+            yield (
+                f"`analyze`, {name}",
+                f"{(lines - 1) / seconds:,.0f} rows a second, in {seconds:.2f} s",
+            )
 
 
 def training():
@@ -123,8 +124,9 @@ def training():
 
 def main():
     print("| What | Measured |\n| --- | --- |")
-    for group in (starting, resting, analysing, training):
-        for name, figure in group():
+    groups = {group.__name__: group for group in (starting, resting, analysing, training)}
+    for wanted in sys.argv[1:] or groups:
+        for name, figure in groups[wanted]():
             print(f"| {name} | {figure} |", flush=True)
 
 

@@ -82,7 +82,7 @@ OF_TWO_HANDS: dict[str, Measure] = {
     "usual_chord_entropy": ("chord_next_entropy", "chords", size),
 }
 OF_ADAPTED_TWO_HANDS: dict[str, Measure] = {
-    "misfit": ("_scaled_misfit", "notes", partial(flashing, start=75, flash=93)),
+    "misfit": ("_scaled_misfit", "notes", partial(flashing, start=75, flash=95)),
     "key_shock": (
         "key_class_surprisal * _class_gain",
         "keys",
