@@ -18,7 +18,7 @@ import soundfile
 import soxr
 
 from benchmarks import peers
-from benchmarks.footprint import LISTENERS
+from benchmarks.footprint import LISTENERS, resident_megabytes
 from benchmarks.paths import DATA
 from benchmarks.performances import in_time, passages
 from surprise_live import Engine
@@ -135,6 +135,7 @@ def time_shows(seconds):
                 for _, passage in passages(seconds):
                     player.play(sound, wait=False)
                     play_over_osc(name, server, passage, samples, answer)
+                click.echo(f"{name}: {resident_megabytes(server.process.pid):.0f} MB resident")
     return samples, [
         (f"defaults: {ours}", f"bare echo: {theirs}")
         for ours, theirs in [
