@@ -58,6 +58,7 @@ def measure(player: Player, answers: int, notes: int) -> Samples:
     """The player cuts into each answer with one key. After the last, the duet plays on alone."""
     samples: Samples = {ENTRY: [], YIELD: []}
     for index, (pitch, _) in zip(range(answers), melody(), strict=False):
+        pitch += 12  # Clear of the left hand, and of the duet, whose unisons would seem echoes.
         struck = player.send([pitch], 100)
         if index:
             samples[YIELD].append(player.hear(down=False) - struck)
@@ -98,7 +99,8 @@ def main(
         os.environ["JACK_DEFAULT_SERVER"] = jack.name
         jack.start()
         config = Path(stack.enter_context(tempfile.TemporaryDirectory()), "show.toml")
-        config.write_text(f"duet_pause = {PAUSE}\n[plugin.duet]\ntempo = {30 / PULSE}\nseed = 1")
+        duet = f'tempo = {30 / PULSE}\nseed = 1\nkeys = "C3-E4"'
+        config.write_text(f"duet_pause = {PAUSE}\n[plugin.duet]\n{duet}")
         player = Player(jack)
         stack.callback(player.close)
         show = Running(
