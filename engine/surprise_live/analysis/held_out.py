@@ -42,8 +42,8 @@ class HeldOut:
                 for model in models
             ]
         self._table = Csv(self._studies[0])
+        self._table.columns |= {"fold": np.int64}
         if not self._fold:
-            self._table.columns = {**self._table.columns, "fold": np.int64}
             self._table.write_header(out)
         self._fold = fold
 
